@@ -1,0 +1,1 @@
+"""The runner that moves frames from a source through the segmenter to the sinks."""

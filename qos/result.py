@@ -1,0 +1,84 @@
+"""What the segmenter says about one frame. Sinks see nothing else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+State = Literal["warming_up", "ready"]
+
+
+class Box(NamedTuple):
+    """A blob's bounds in source pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Event(NamedTuple):
+    """Something that happened between two times, in seconds."""
+
+    kind: Literal["motion", "scene_change", "gap"]
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class WarmupReport:
+    """How far the warm-up has come or, once `ended_by` is set, how it went."""
+
+    mode: str
+    frames: int = 0  # learned from; falls back when the warm-up restarts
+    progress: float = 0.0
+    converged: float = 0.0  # share of the modelled pixels
+    removed: float = 0.0  # share of the samples that NoIV-1 dropped
+    convergent_frame: int | None = None  # the median cf, known at the end
+    rejected: int = 0  # frames at the start that were not learned
+    rejected_because: str | None = None
+    ended_by: str | None = None  # quorum, max_frames, end_of_input, scene_change or slots_filled
+
+
+@dataclass(eq=False)
+class Result:
+    mask: np.ndarray  # (H, W) uint8, 0 or 255, at source size
+    state: State
+    number: int  # from 1
+    time: float  # seconds
+    method: str
+    warmup: WarmupReport
+    # Each pixel's way to convergence as bytes, at processing size; None in mode `none`.
+    convergence_levels: np.ndarray | None = None
+    min_area: int = 1  # blobs with fewer pixels get no box
+    frozen: bool = False
+    relearning: bool = False  # a new model is warming up while the old one gives the masks
+    unsettled: bool = False  # the whole view may be changing, so foreground is not motion
+    events: tuple[Event, ...] = ()  # those that ended with this frame
+    image: np.ndarray | None = None  # the source frame; set by the runner, which owns it
+
+    @property
+    def progress(self) -> float:
+        """How much of the warm-up is done, from 0 to 1."""
+        return self.warmup.progress
+
+    @cached_property
+    def convergence(self) -> np.ndarray:
+        """(H, W) float32: each pixel's way to convergence, from 0 to 1 (converged)."""
+        if self.convergence_levels is None:
+            return np.full(self.mask.shape, self.progress, np.float32)
+        levels = cv2.resize(self.convergence_levels, self.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return levels / np.float32(255)
+
+    @cached_property
+    def foreground(self) -> float:
+        """The share of the frame that is foreground."""
+        return cv2.countNonZero(self.mask) / self.mask.size
+
+    @cached_property
+    def boxes(self) -> list[Box]:
+        """The bounds of each 8-connected blob of at least `min_area` pixels."""
+        stats = cv2.connectedComponentsWithStats(self.mask)[2][1:]
+        return [Box(*row) for row in stats[stats[:, 4] >= self.min_area, :4].tolist()]

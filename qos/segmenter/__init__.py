@@ -1,0 +1,1 @@
+"""Frames in, results out: warm-up, subtractor, scene changes and regions. It draws nothing."""

@@ -1,0 +1,1 @@
+"""The settings schema, and reading and writing it as YAML."""

@@ -1,0 +1,43 @@
+"""What every source offers."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Frame(NamedTuple):
+    image: np.ndarray  # (H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again
+    number: int  # from 1; dropped frames leave gaps
+    time: float  # seconds from the start
+    captured: float  # time.monotonic() when it was read, to measure lag
+    gap_since: float | None = None  # after an outage: the time of the last frame before it
+
+
+@dataclass
+class SourceCounts:
+    received: int = 0
+    dropped: int = 0  # received, but never handed on
+    damaged: int = 0  # places where data could not be decoded
+    outages: int = 0
+
+
+class Source(ABC):
+    name: str  # safe to show and store: no password
+    live: bool  # hands on only the newest frame, and never ends by itself
+    replayable: bool  # `frames` can be called again, and then starts over
+    fps: float | None = None  # nominal
+    declared_frames: int | None = None  # may be wrong: for progress only
+    counts: SourceCounts  # of the latest reading
+    problem: str | None = None  # why no frames come just now, for the views
+
+    @abstractmethod
+    def frames(self, stop: threading.Event) -> Generator[Frame | None, None, None]:
+        """Yield frames, decoded ahead on another thread, until the end or until `stop` is set.
+
+        While no frame comes it yields None several times a second, so that the caller stays responsive.
+        Closing the generator releases the device or file.
+        """

@@ -1,0 +1,37 @@
+"""What every section of the settings has in common."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+Effect = Literal["live", "relearn", "restart"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def setting(default: Any, description: str, effect: Effect = "live", **limits: Any) -> Any:
+    """Declare a key. `effect` is what a change takes while running; `limits` are pydantic's (ge, le…)."""
+    return Field(default, description=description, json_schema_extra={"effect": effect}, **limits)
+
+
+def _odd_or_zero(size: int) -> int:
+    if size and size % 2 == 0:
+        raise ValueError("must be odd, or 0 for none")
+    return size
+
+
+WindowSize = Annotated[int, AfterValidator(_odd_or_zero)]
+
+
+def median_setting(default: int, description: str = "Side of the mask's median filter") -> Any:
+    # Votes are counted in bytes, and 15 × 15 is the largest odd square that fits.
+    return setting(default, f"{description}: odd, or 0 for none. Larger removes more specks.", ge=0, le=15)
+
+
+class MethodSettings(Section):
+    """A method's section. It has at least these keys."""
+
+    samples: int
+    median: WindowSize
