@@ -1,5 +1,6 @@
 """Where results go."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from qos.sources.base import SourceCounts
 class Status:
     """The state of the run, as views show it."""
 
-    settings: Settings
+    settings: Settings  # without secrets
     source: str  # without its password
     live: bool
     counts: SourceCounts
@@ -33,6 +34,10 @@ class View:
 
     plays_in_real_time = False  # a file that this view shows runs at its own speed
     wants_background = False
+
+    def run(self, work: Callable[[], None]) -> None:
+        """Do the whole run. Called on the main thread, which a view may keep by moving `work` off it."""
+        work()
 
     def show(self, result: Result | None, status: Status) -> None:
         """Take every result, those of the look-ahead too; None several times a second while none comes."""

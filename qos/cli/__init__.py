@@ -1,0 +1,39 @@
+"""The `qos-bgs` command: a client of the library. Nothing slow is imported until a command needs it."""
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from qos.cli.interrupts import exit_at_once, interrupts
+from qos.cli.messages import log_to_stderr, report
+
+COMMANDS = ("run", "evaluate", "inspect", "config")
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command, by default the process's own, and exit with its status."""
+    with interrupts.watched(), log_to_stderr():
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    if arguments is None and threading.active_count() > 1:
+        # A thread still inside LLVM or a network read can crash the interpreter's shutdown.
+        exit_at_once(status)
+    sys.exit(status)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "run"
+    try:
+        import_module(f"qos.cli.{name}").command.main(
+            arguments,
+            "qos-bgs" if name == "run" else f"qos-bgs {name}",
+            standalone_mode=False,
+            windows_expand_args=False,
+            help_option_names=["-h", "--help"],
+            max_content_width=110,
+        )
+    except Exception as error:
+        return report(error, with_traceback=bool(os.environ.get("QOS_DEBUG")))
+    return 0

@@ -1,0 +1,59 @@
+"""The options that choose settings, shared by the commands."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from qos.errors import SettingsError
+from subtractors import METHODS
+
+if TYPE_CHECKING:
+    from qos.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def settings_options(function: Function) -> Function:
+    """Add -c, -m and --set, as the parameters `config_path`, `methods` and `assignments`."""
+    function = click.option(
+        "--set",
+        "assignments",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="Change a setting, such as vibe.radius=15. `qos-bgs config` lists them all.",
+    )(function)
+    function = click.option(
+        "-m", "--method", "methods", metavar="METHOD", multiple=True, help=f"One of {', '.join(METHODS)}."
+    )(function)
+    return click.option(
+        "-c",
+        "--config",
+        "config_path",
+        metavar="FILE",
+        type=click.Path(path_type=Path),
+        help="Settings file. Default: ./config.yaml if there is one.",
+    )(function)
+
+
+def chosen_settings(
+    config_path: Path | None,
+    methods: Sequence[str],
+    assignments: Sequence[str],
+    flags: Mapping[str, Any] | None = None,
+) -> "Settings":
+    """Defaults, then the file, then --set, then `flags` (by dotted key; None is "not given") and -m."""
+    from qos.settings.load import find_config, load_config, parse_assignments
+
+    if len(methods) > 1:
+        raise SettingsError("This command takes one method; `qos-bgs evaluate` compares several.")
+    named = {**(flags or {}), "method": methods[0] if methods else None}
+    given = {key: value for key, value in named.items() if value is not None}
+    path = find_config(config_path)
+    settings = load_config(path, parse_assignments(list(assignments)) | given)
+    if path:
+        log.info("Settings from %s", path)
+    return settings
