@@ -1,0 +1,193 @@
+# Settings for qos-bgs, each at its default, as `qos-bgs config` prints them. Any may be left out.
+# Save this file during a run and the run follows. The tag after each key says what a change takes:
+#   [live]     applies to the next frame
+#   [relearn]  warms up a new model while the old one gives the masks
+#   [restart]  applies to the next run
+
+# The format of this file.
+version: 1
+
+# Camera index or device, RTSP or HTTP URL, video file, or a folder, glob or %06d pattern of images.
+# Unset: the bundled sample.
+# Allowed: text, or null. [restart]
+source: null
+
+# The subtractor. Each has its own section. Allowed: one of steady, subsense, pbas, vibe, kde. [relearn]
+method: steady
+
+# Stop learning once the warm-up is over. Allowed: true or false. [live]
+freeze: false
+
+# Process at this fraction of the source's size. Masks stay full size.
+# Allowed: a number from 0.01 to 1. [relearn]
+scale: 1
+
+# Seed of all random choices. Allowed: a whole number from 0 to 4294967295. [relearn]
+seed: 0
+
+# Threads that segment; 0 for one a core. Masks do not change.
+# Allowed: a whole number from 0 to 256. [live]
+threads: 0
+
+# How many and which samples seed the model.
+warmup:
+  # paper: NoIV-1 and bi-variance choose the samples. robust: they decide when the scene is ready, and
+  # lingering objects and bad first frames are kept out. none: the method starts as published.
+  # Allowed: one of robust, paper, none. [relearn]
+  mode: robust
+  # Occurrences of each intensity that NoIV-1 drops; 0 is bi-variance only.
+  # Allowed: a whole number from 0 to 15. [relearn]
+  noiv_passes: 4
+  # Samples in the bi-variance window. Allowed: a whole number from 2 to 250. [relearn]
+  window: 30
+  # Bi-variance below which a window is calm. Higher ends sooner.
+  # Allowed: a number above 0 and at most 100. [relearn]
+  epsilon: 0.05
+  # Calm windows in a row that make a pixel converged. Allowed: a whole number from 1 to 250. [relearn]
+  patience: 5
+  # Share of converged pixels that ends the warm-up. Allowed: a number above 0 and at most 1. [relearn]
+  quorum: 0.9
+  # Frames after which the warm-up ends anyway. Allowed: a whole number from 1 to 30000. [relearn]
+  max_frames: 250
+  # Read a file for the warm-up, then again from its start, so every frame gets a mask.
+  # Allowed: true or false. [restart]
+  lookahead: true
+  # Frames of a file that robust looks through for the empty scene, even once it has converged.
+  # Allowed: a whole number from 0 to 100000. [restart]
+  lookahead_frames: 300
+
+# Changes of the whole view: light, exposure, an IR switch, a knocked camera.
+scene:
+  # Compensate or relearn after such a change. auto: always, except for a published method in warm-up mode
+  # none.
+  # Allowed: one of auto, always, never. [relearn]
+  follow: auto
+
+# Where to look. Each region is a polygon: a list of [x, y] source pixels.
+regions:
+  # Look only inside these; none means everywhere.
+  # Allowed: a list of 0 to 100 items, each a list of 3 to 1000 items, each a pair [a, b], each a number
+  # from -100000 to 100000. [live]
+  include: []
+  # Never look inside these.
+  # Allowed: a list of 0 to 100 items, each a list of 3 to 1000 items, each a pair [a, b], each a number
+  # from -100000 to 100000. [live]
+  exclude: []
+
+# The boxes around foreground blobs. They decide what counts as motion and leave masks alone.
+boxes:
+  # Pixels that a blob needs to get a box. Allowed: a whole number from 1 to 100000000. [live]
+  min_area: 25
+
+# When foreground becomes a motion event.
+motion:
+
+# How the source is opened and read.
+input:
+  # Whether the source is live (newest frame, reconnect). Unset: decided from its name.
+  # Allowed: true or false, or null. [restart]
+  live: null
+  # Frame rate to ask of a webcam, and to assume without timestamps. Unset: the source's, else 25.
+  # Allowed: a number above 0 and at most 100000, or null. [restart]
+  fps: null
+  # The 16-bit counts that become black and white. Unset: fixed at the warm-up.
+  # Allowed: a pair [a, b], each a whole number from 0 to 65535, or null. [relearn]
+  range: null
+
+# What is written to disk.
+output:
+  # Folder for PNG masks, or a .mkv file for lossless video. Allowed: text, or null. [restart]
+  path: null
+
+# Saved models.
+model:
+
+# The window and the browser page.
+view:
+  # auto: a window where one can open, else the page for a live source and a progress bar for a file.
+  # Allowed: one of auto, window, web, none. [restart]
+  kind: auto
+  # Address of the page. Any but loopback needs a token. Allowed: text. [restart]
+  host: "127.0.0.1"
+  # Port of the page; 0 picks a free one. Allowed: a whole number from 0 to 65535. [restart]
+  port: 8765
+
+# To be written.
+steady:
+  # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 5
+  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
+  # Allowed: a whole number from 1 to 56. [live]
+  radius: 20
+  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
+  matches: 2
+  # Mean frames between updates of a pixel. Lower adapts faster.
+  # Allowed: a whole number from 1 to 1000. [live]
+  period: 16
+
+# To be written.
+subsense:
+  # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 5
+  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
+  # Allowed: a whole number from 1 to 56. [live]
+  radius: 20
+  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
+  matches: 2
+  # Mean frames between updates of a pixel. Lower adapts faster.
+  # Allowed: a whole number from 1 to 1000. [live]
+  period: 16
+
+# To be written.
+pbas:
+  # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 5
+  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
+  # Allowed: a whole number from 1 to 56. [live]
+  radius: 20
+  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
+  matches: 2
+  # Mean frames between updates of a pixel. Lower adapts faster.
+  # Allowed: a whole number from 1 to 1000. [live]
+  period: 16
+
+# ViBe (Barnich and Van Droogenbroeck, 2011): the fastest method.
+vibe:
+  # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 5
+  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
+  # Allowed: a whole number from 1 to 56. [live]
+  radius: 20
+  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
+  matches: 2
+  # Mean frames between updates of a pixel. Lower adapts faster.
+  # Allowed: a whole number from 1 to 1000. [live]
+  period: 16
+
+# To be written.
+kde:
+  # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 5
+  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
+  # Allowed: a whole number from 1 to 56. [live]
+  radius: 20
+  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
+  matches: 2
+  # Mean frames between updates of a pixel. Lower adapts faster.
+  # Allowed: a whole number from 1 to 1000. [live]
+  period: 16
