@@ -1,0 +1,127 @@
+"""`qos-bgs [run]`."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from qos.cli.interrupts import interrupts
+from qos.cli.messages import report
+from qos.cli.options import chosen_settings, settings_options
+from qos.errors import SettingsError
+
+if TYPE_CHECKING:
+    from qos.settings.schema import Settings
+
+_LAST_WORD_SECONDS = 0.5
+_OTHER_COMMANDS = """\b
+Other commands, each with its own --help:
+  qos-bgs evaluate FOLDER   Score labelled scenes in CDnet's layout.
+  qos-bgs inspect SOURCE    Draw why the warm-up decided as it did.
+  qos-bgs config            Print every setting as commented YAML."""
+
+
+@click.command(epilog=_OTHER_COMMANDS, options_metavar="[run] [OPTIONS]")
+@click.argument("source", required=False)
+@settings_options
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    metavar="OUT",
+    multiple=True,
+    help="Record masks to a folder of PNGs or a lossless .mkv, or the annotated view to a .mp4. "
+    "{start} in the name becomes the start time.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an earlier recording of that name.")
+@click.option(
+    "--view",
+    metavar="auto|window|web|none",
+    help="auto: a window if one can open, else a browser page for a live source, a progress bar for a file.",
+)
+@click.option("--max-frames", metavar="N", type=click.IntRange(min=1), help="Stop after N frames.")
+@click.option("--load-model", metavar="FILE", help="Start from a saved model instead of a warm-up.")
+@click.option("--save-model", metavar="FILE", help="Save the model on exit.")
+@click.version_option(package_name="qos-bgs", message="qos-bgs %(version)s")
+def command(
+    source: str | None,
+    config_path: Path | None,
+    methods: tuple[str, ...],
+    assignments: tuple[str, ...],
+    outputs: tuple[str, ...],
+    overwrite: bool,
+    view: str | None,
+    max_frames: int | None,
+    load_model: str | None,
+    save_model: str | None,
+) -> None:
+    """Separate what moves from the background.
+
+    SOURCE is a camera index or device, an RTSP or HTTP URL, a video file, or a folder, glob or %06d pattern
+    of images. With none given or configured, the bundled sample plays.
+    """
+    flags = {
+        "source": source,
+        "output.overwrite": overwrite or None,
+        "view.kind": view,
+        "model.load": load_model,
+        "model.save": save_model,
+    }
+    settings = chosen_settings(config_path, methods, assignments, flags | _output_keys(outputs))
+    _run(settings, config_path, max_frames)
+
+
+def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
+    keys = {"output.annotated" if name.lower().endswith(".mp4") else "output.path": name for name in outputs}
+    if len(keys) < len(outputs):
+        raise SettingsError("-o can be given once for the masks and once for a .mp4.")
+    return keys
+
+
+def _run(settings: "Settings", config_path: Path | None, max_frames: int | None) -> None:
+    from qos.views.display import window_obstacle
+
+    if settings.view.kind in ("auto", "window"):
+        window_obstacle()  # its probe takes about as long as the imports below, so let them overlap
+
+    from qos.pipeline.commands import Action
+    from qos.pipeline.runner import Runner
+    from qos.settings.load import find_config
+    from qos.settings.watch import SettingsWatcher
+    from qos.views.choose import open_view
+
+    runner = Runner(settings, max_frames=max_frames)
+
+    def summarise() -> None:
+        click.echo(runner.summary().encode(errors="replace").decode())
+
+    def wrap_up() -> int:
+        try:
+            if runner.finish("stopped"):
+                summarise()
+            else:  # the run has ended by itself, so leave it the last word
+                time.sleep(_LAST_WORD_SECONDS)
+        except Exception as error:
+            return report(error)
+        return 0
+
+    def work() -> None:
+        for _ in runner.results(view):
+            pass
+
+    interrupts.handle(lambda: runner.send(Action.QUIT), wrap_up)
+    config_path = find_config(config_path)
+    try:
+        with (
+            # Without a file, watch the one that the page's Save or an editor may create.
+            SettingsWatcher(config_path or "config.yaml", runner.send),
+            closing(open_view(settings, runner.source, runner.send, config_path)) as view,
+        ):
+            view.run(work)
+    except Exception:
+        if runner.frames_done:
+            summarise()
+        raise
+    summarise()

@@ -1,0 +1,71 @@
+"""The recordings of a run, which a viewer can stop and start."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from qos.pipeline.sink import Status
+from qos.pipeline.tally import Tally
+from qos.recording.layout import START
+from qos.recording.recorder import Recorder
+from qos.result import Event, Result
+from qos.settings.output import OutputSettings
+from qos.settings.schema import Settings
+from qos.sources.base import Source
+
+DEFAULT_NAME = f"recording-{START}"
+
+
+class Outputs:
+    def __init__(self, settings: Settings, source: Source) -> None:
+        self._source, self._source_path = source, str(settings.source)
+        output = settings.output
+        self._names = {"path": output.path, "annotated": output.annotated}
+        self._recorder: Recorder | None = None
+        self._last_number = 0
+        self._lock = threading.RLock()  # a signal's thread may stop the recording
+        self.finished: list[str] = []  # a line for each, for the summary
+        if output.path or output.annotated:
+            self.start(output)
+        else:
+            self._names["path"] = DEFAULT_NAME
+
+    @property
+    def name(self) -> str | None:
+        recorder = self._recorder
+        return recorder.name if recorder else None
+
+    def start(self, output: OutputSettings) -> None:
+        before = self._source.counts if self._last_number else None
+        tally = Tally(self._source.live, self._last_number, before)
+        recorder = Recorder(output.model_copy(update=self._names), self._source, self._source_path, tally)
+        # A later recording must not replace this one.
+        for key, layout in (("path", recorder.masks), ("annotated", recorder.annotated)):
+            if layout and START not in str(self._names[key]):
+                self._names[key] = layout.stamped_name()
+        self._recorder = recorder
+
+    def add(self, result: Result, status: Status, streak: int) -> None:
+        with self._lock:
+            self._last_number = result.number
+            if self._recorder:
+                self._recorder.add(result, status, streak)
+
+    def note(self, changes: Mapping[str, Any]) -> None:
+        with self._lock:
+            if self._recorder:
+                self._recorder.note(changes)
+
+    def check(self) -> None:
+        if recorder := self._recorder:
+            recorder.check()
+
+    def stop(self, ended_by: str, last_events: Sequence[Event]) -> None:
+        with self._lock:
+            recorder, self._recorder = self._recorder, None
+            if recorder is None:
+                return
+            try:
+                recorder.close(ended_by, last_events)
+            finally:
+                self.finished.append(f"Frames recorded to {recorder.name}: {recorder.frames}")

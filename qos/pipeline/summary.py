@@ -1,0 +1,88 @@
+"""What a run came to."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from qos.pipeline.tally import Tally
+from qos.result import Event, Result, WarmupReport
+from qos.sources.base import SourceCounts
+
+_LISTED_EVENTS = 10
+_WARMUP_ENDINGS = {
+    "quorum": "when enough pixels had converged",
+    "max_frames": "at warmup.max_frames",
+    "end_of_input": "at the end of the input",
+    "scene_change": "at a scene change",
+    "slots_filled": "when the model was full",
+}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass
+class Summary:
+    source: str
+    tally: Tally
+    method: str
+    began: float = field(default_factory=time.monotonic)
+    warmup: WarmupReport | None = None
+    event_counts: Counter[str] = field(default_factory=Counter)
+    first_events: list[Event] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+
+    def add(self, result: Result) -> None:
+        self.tally.count(result)
+        self.method, self.warmup = result.method, result.warmup
+        self.add_events(result.events)
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self.event_counts[event.kind] += 1
+            if len(self.first_events) < _LISTED_EVENTS:
+                self.first_events.append(event)
+
+    def text(self, source_counts: SourceCounts) -> str:
+        seconds, frames = time.monotonic() - self.began, self.tally.frames
+        counts = self.tally.counts(source_counts)
+        losses = (
+            f", {counts.dropped} dropped" * bool(counts.dropped)
+            + f", damage in {_count(counts.damaged, 'place')}" * bool(counts.damaged)
+            + f", {_count(counts.outages, 'outage')}" * bool(counts.outages)
+        )
+        lines = [
+            f"{self.source}: {_count(frames, 'frame')} with {self.method} in {seconds:.1f} s "
+            f"({frames / max(seconds, 1e-3):.0f} fps){losses}",
+            *self._warmup_lines(),
+            *self._event_lines(),
+            *self.written,
+        ]
+        return "\n".join(lines)
+
+    def _warmup_lines(self) -> list[str]:
+        report = self.warmup
+        if report is None:
+            return []
+        ending = "not finished"
+        if report.ended_by:
+            ending = f"ended {_WARMUP_ENDINGS.get(report.ended_by, f'by {report.ended_by}')}"
+        lines = [f"Warm-up ({report.mode}): {_count(report.frames, 'frame')}, {ending}"]
+        if report.convergent_frame is not None:
+            lines.append(
+                f"  {report.converged:.0%} of pixels converged, convergent frame {report.convergent_frame}, "
+                f"{report.removed:.0%} of samples removed"
+            )
+        if report.rejected:
+            lines.append(f"  {_count(report.rejected, 'frame')} rejected: {report.rejected_because}")
+        return lines
+
+    def _event_lines(self) -> list[str]:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in self.event_counts.items())
+        lines = [f"Events: {kinds or 'none'}"]
+        lines += [f"  {kind} from {start:.2f} s to {end:.2f} s" for kind, start, end in self.first_events]
+        if unlisted := self.event_counts.total() - len(self.first_events):
+            lines.append(f"  and {unlisted} more")
+        return lines

@@ -1,0 +1,1 @@
+"""Masks, their index and the annotated view on disk, and reading masks back."""

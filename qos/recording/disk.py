@@ -1,0 +1,39 @@
+"""Keeping a long recording from filling its disk."""
+
+import logging
+import shutil
+from pathlib import Path
+
+from qos.errors import QosError
+
+log = logging.getLogger(__name__)
+# Early, for whoever watches the start; and again when real masks have set the rate.
+_FORECAST_AFTER_SECONDS = (2.0, 600.0)
+
+
+def require_room(folder: Path, floor_mb: int) -> None:
+    free_mb = shutil.disk_usage(folder).free / 1e6
+    if free_mb < floor_mb:
+        raise QosError(
+            f"The disk of {folder} is too full to record on: {free_mb:.0f} MB of free space, "
+            f"and output.min_free_mb is {floor_mb}."
+        )
+
+
+class Forecast:
+    """Logs how fast a live recording uses its disk."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._due = list(_FORECAST_AFTER_SECONDS)
+
+    def update(self, seconds: float, written: int) -> None:
+        if self._due and seconds >= self._due[0] and written:
+            del self._due[0]
+            daily, free = written / seconds * 86_400, shutil.disk_usage(self._folder).free
+            log.info(
+                "Disk use so far comes to %.2f GB a day; the %.1f GB free would last %.1f days.",
+                daily / 1e9,
+                free / 1e9,
+                free / daily,
+            )

@@ -1,0 +1,140 @@
+"""One recording, from its first frame to its last. `Recorder` drives it from a thread."""
+
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from qos.pipeline.sink import Status
+from qos.pipeline.tally import Tally
+from qos.recording.disk import Forecast, require_room
+from qos.recording.index import Index
+from qos.recording.layout import FORMAT_VERSION, Layout
+from qos.recording.png import PngFolder
+from qos.recording.video import AnnotatedVideo, MaskVideo
+from qos.result import Event, Result
+
+_CHECK_SECONDS = 1.0
+
+
+class Recording:
+    """Nothing on disk changes before the first frame, so a source that fails costs no earlier recording."""
+
+    def __init__(self, masks: Layout | None, annotated: Layout | None, fps: float, tally: Tally) -> None:
+        self._masks = masks
+        self._layouts = [layout for layout in (masks, annotated) if layout]
+        self._stores: list[PngFolder | MaskVideo | AnnotatedVideo] = []
+        if masks:
+            self._stores.append(MaskVideo(masks, fps) if masks.is_video else PngFolder(masks))
+        if annotated:
+            self._stores.append(AnnotatedVideo(annotated, fps))
+        self._tally = tally
+        self._forecast = Forecast(self._layouts[0].folder)
+        self._index: Index | None = None
+        self._run: dict[str, Any] = {}
+        self._latest: tuple[Result, Status] | None = None
+        self._first_time = self._next_check = 0.0
+        self._unconfirmed: list[Result] = []  # with boxes, but maybe a flicker
+        self._changes: dict[str, Any] = {}
+        self._without_motion = 0
+        self.frames = 0
+
+    def note(self, changes: Mapping[str, Any]) -> None:
+        """Note settings that hold from the next frame on."""
+        if self._latest:
+            self._changes |= changes
+
+    def add(self, result: Result, status: Status, streak: int) -> None:
+        """`streak` counts the frames in a row, up to this one, that have a box."""
+        if self._latest is None:
+            self._begin(result, status)
+        self._latest = result, status
+        self._tally.count(result)
+        if self._changes:
+            self._run["changes"].append(
+                {"frame": result.number, "time": result.time, "values": self._changes}
+            )
+            self._changes, self._next_check = {}, 0.0
+        for chosen in self._choose(result, status, streak):
+            self._write(chosen, status)
+        self.add_events(result.events)
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + _CHECK_SECONDS
+            self._check(result, status)
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        if self._index:
+            for event in events:
+                self._index.add_event(event)
+
+    def close(self, ended_by: str) -> None:
+        with ExitStack() as closing:  # each step is tried even if an earlier one fails
+            if index := self._index:
+                closing.callback(index.close)
+                closing.callback(self._describe, ended_by)
+                closing.callback(lambda: index.flush(self._stores[0].held))
+            for store in self._stores:
+                closing.callback(store.close)
+
+    def _begin(self, result: Result, status: Status) -> None:
+        if status.settings.output.overwrite:
+            for layout in self._layouts:
+                layout.clear()
+        # On a live source, the moment that `time` counts from, so that the two add up to the clock.
+        ago = time.monotonic() - status.captured + result.time if status.live else 0
+        self._first_time = result.time
+        self._run = {
+            "format_version": FORMAT_VERSION,
+            "start": (datetime.now(UTC) - timedelta(seconds=ago)).isoformat(timespec="milliseconds"),
+            "source": status.source,
+            "live": status.live,
+            "ended_by": None,
+            "counts": {},
+            "warmup": {},
+            "changes": [],
+            "settings": status.settings.model_dump(mode="json"),
+        }
+        if self._masks:
+            self._index = Index(self._masks)
+            self._index.describe_run(self._run)
+
+    def _choose(self, result: Result, status: Status, streak: int) -> list[Result]:
+        if not status.settings.output.only_motion or streak >= status.settings.motion.min_frames:
+            chosen, self._unconfirmed = [*self._unconfirmed, result], []
+            return chosen
+        if streak <= 1:
+            self._without_motion += len(self._unconfirmed) + (streak == 0)
+            self._unconfirmed = []
+        if streak:
+            self._unconfirmed.append(result)
+        return []
+
+    def _write(self, result: Result, status: Status) -> None:
+        file = self._stores[0].write(result, status)
+        if self._index:
+            self._index.add_frame(result, file)
+            self._index.flush(self._stores[0].held)
+        self.frames += 1
+        for store in self._stores[1:]:
+            store.write(result, status)
+
+    def _check(self, result: Result, status: Status) -> None:
+        self._describe(None)
+        for layout in self._layouts:
+            require_room(layout.folder, status.settings.output.min_free_mb)
+        if status.live:
+            written = sum(part.bytes_written for part in (*self._stores, self._index) if part)
+            self._forecast.update(result.time - self._first_time, written)
+
+    def _describe(self, ended_by: str | None) -> None:
+        if self._index is None or self._latest is None:
+            return
+        result, status = self._latest
+        counts = asdict(self._tally.counts(status.counts)) | {
+            "recorded": self._index.frames if ended_by else self.frames,
+            "without_motion": self._without_motion + len(self._unconfirmed),
+        }
+        self._run |= {"ended_by": ended_by, "counts": counts, "warmup": asdict(result.warmup)}
+        self._index.describe_run(self._run)

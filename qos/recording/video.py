@@ -1,0 +1,108 @@
+"""Masks as lossless video, and the annotated view as MP4. Both are written with PyAV, in segments."""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qos.extras import require
+from qos.pipeline.sink import Status
+from qos.recording.layout import Layout
+from qos.result import Result
+
+_MILLISECOND = Fraction(1, 1000)
+
+
+class SegmentedVideo(ABC):
+    """A new file begins when the present one is long enough, and when the picture's size changes."""
+
+    codec: str
+    pixel_format: str
+    codec_options: ClassVar[dict[str, str]]
+    container_options: ClassVar[dict[str, str]]
+    keeps_source_time: bool  # else each segment starts at 0
+
+    def __init__(self, layout: Layout, fps: float) -> None:
+        self._av = require("av", "video")
+        self._layout = layout
+        self._rate = Fraction(min(max(fps, 0.001), 1000)).limit_denominator(1001)
+        self._container: Any = None
+        self._stream: Any = None
+        self._segments = 0
+        self._began = 0.0
+        self._stamp = -1
+        self.bytes_written = 0
+        self.held = 0  # frames that the muxer has not yet passed to the disk
+
+    @abstractmethod
+    def _picture(self, result: Result, status: Status) -> np.ndarray: ...
+
+    def write(self, result: Result, status: Status) -> str:
+        picture = self._picture(result, status)
+        if (
+            self._container is None
+            or picture.shape[:2] != (self._stream.height, self._stream.width)
+            or result.time - self._began >= status.settings.output.segment_seconds - 1e-6
+        ):
+            self._begin_segment(picture, result.time)
+        frame = self._av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
+        seconds = result.time if self.keeps_source_time else result.time - self._began
+        self._stamp = max(round(seconds * 1000), self._stamp + 1)
+        frame.pts, frame.time_base = self._stamp, _MILLISECOND
+        self._encode(frame)
+        self.held = 1
+        return self._layout.segment(self._segments).name
+
+    def close(self) -> None:
+        if self._container is not None:
+            try:
+                self._encode(None)
+            finally:
+                container, self._container = self._container, None
+                container.close()
+            self.held = 0
+
+    def _begin_segment(self, picture: np.ndarray, time: float) -> None:
+        self.close()
+        self._segments += 1
+        self._began, self._stamp = time, -1
+        # Absolute, or FFmpeg would take a name with a colon for a protocol.
+        path = str(self._layout.segment(self._segments).absolute())
+        self._container = self._av.open(path, "w", options={"flush_packets": "1", **self.container_options})
+        self._stream = self._container.add_stream(self.codec, self._rate, dict(self.codec_options))
+        self._stream.height, self._stream.width = picture.shape[:2]
+        self._stream.pix_fmt = self.pixel_format
+        self._stream.time_base = self._stream.codec_context.time_base = _MILLISECOND
+
+    def _encode(self, frame: Any) -> None:
+        for packet in self._stream.encode(frame):
+            self.bytes_written += packet.size
+            self._container.mux(packet)
+
+
+class MaskVideo(SegmentedVideo):
+    codec, pixel_format = "ffv1", "gray"
+    codec_options: ClassVar = {"g": "1"}
+    # A cluster reaches the disk when the next begins. With one for each frame, a crash costs one frame.
+    container_options: ClassVar = {"cluster_size_limit": "0", "cluster_time_limit": "0"}
+    keeps_source_time = True
+
+    def _picture(self, result: Result, status: Status) -> np.ndarray:
+        return result.mask
+
+
+class AnnotatedVideo(SegmentedVideo):
+    codec, pixel_format = "libx264", "yuv420p"
+    codec_options: ClassVar = {"preset": "veryfast", "tune": "zerolatency", "g": "50"}
+    # Fragments survive a crash, and closing turns them into an ordinary MP4.
+    container_options: ClassVar = {"movflags": "hybrid_fragmented+frag_keyframe"}
+    keeps_source_time = False
+
+    def _picture(self, result: Result, status: Status) -> np.ndarray:
+        from qos.views.render import annotate
+
+        picture = annotate(result, status)
+        height, width = picture.shape[:2]
+        # Browsers play only 4:2:0, which needs even sides.
+        return np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
