@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import field_serializer
+
 from subtractors.section import Section, setting
 
 
@@ -13,5 +15,22 @@ class ViewSettings(Section):
         "auto: a window where one can open, else the page for a live source and a progress bar for a file.",
         "restart",
     )
-    host: str = setting("127.0.0.1", "Address of the page. Any but loopback needs a token.", "restart")
+    host: str = setting(
+        "127.0.0.1", "Address of the page. Any but loopback needs a token.", "restart", min_length=1
+    )
     port: int = setting(8765, "Port of the page; 0 picks a free one.", "restart", ge=0, le=65535)
+    token: str | None = setting(
+        None,
+        "Secret that opens the page. Unset: $QOS_BGS_TOKEN, else one is generated and printed where needed.",
+        "restart",
+        max_length=200,
+        repr=False,
+    )
+    public_name: str | None = setting(
+        None, "A further host name that the page answers to, such as a proxy's. Needs a token.", "restart"
+    )
+
+    @field_serializer("token", when_used="json-unless-none")
+    def _hide(self, token: str) -> str:
+        # Recordings and models store the settings as JSON. The salted hash still shows an edit as a change.
+        return f"hidden-{hash(token) % 2**64:016x}"

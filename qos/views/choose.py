@@ -1,0 +1,38 @@
+"""From `view.kind` to a view."""
+
+import logging
+import sys
+from pathlib import Path
+
+from qos.errors import QosError
+from qos.pipeline.commands import Send
+from qos.pipeline.sink import View
+from qos.settings.schema import Settings
+from qos.sources.base import Source
+from qos.views.display import window_obstacle
+
+log = logging.getLogger(__name__)
+
+
+def open_view(settings: Settings, source: Source, send: Send, config_path: Path | None) -> View:
+    """Only the chosen view's libraries are imported."""
+    kind = settings.view.kind
+    if kind in ("auto", "window"):
+        obstacle = window_obstacle().result()
+        if obstacle is None:
+            from qos.views.window import WindowView
+
+            return WindowView(send)
+        if kind == "window":
+            raise QosError(f"No window can open: {obstacle}. Use --view web or --view none.")
+        log.info("No window: %s.", obstacle)
+        kind = "web" if source.live else "none"
+    if kind == "web":
+        from qos.views.web.server import WebView
+
+        return WebView(settings, send, config_path)
+    if sys.stderr.isatty():
+        from qos.views.progress import ProgressView
+
+        return ProgressView()
+    return View()

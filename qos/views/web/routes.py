@@ -1,0 +1,146 @@
+"""What the page can ask for."""
+
+import json
+import time
+from io import BytesIO
+from typing import Annotated, Any
+
+from flask import Flask, Response, abort, request, send_file
+from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+from werkzeug.exceptions import HTTPException
+
+from qos.errors import QosError
+from qos.pipeline.commands import Change
+from qos.sources.secrets import redact
+from qos.views import wording
+from qos.views.controls import CONTROLS
+from qos.views.render import MODES
+from qos.views.web import tuning
+from qos.views.web.access import Access
+from qos.views.web.stage import WebStage
+
+MAX_BODY_BYTES = 256 * 1024
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_Coordinate = Annotated[float, Field(ge=0, le=100_000)]
+_CHANGES = TypeAdapter(dict[str, JsonValue])
+
+
+class _FrameQuery(BaseModel):
+    after: int = -1
+    width: int = Field(1280, ge=240, le=2560)
+    height: int = Field(720, ge=240, le=1600)
+    zoom: float = Field(1, ge=1, le=2)
+
+
+class _Choice(BaseModel):
+    mode: str = Field("overlay", pattern=f"^({'|'.join(MODES)})$")
+    pixel: tuple[_Coordinate, _Coordinate] | None = None
+
+
+def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
+    app = Flask(__name__)
+    app.before_request(access.check)
+    for kind in (HTTPException, ValidationError, QosError, OSError):
+        app.register_error_handler(kind, _explain)
+
+    @app.before_request
+    def require_json() -> None:
+        # No other site can send JSON without the browser asking first.
+        if request.method == "POST" and not request.is_json:
+            abort(415, "Send application/json.")
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        if request.path.endswith(".js") and response.status_code == 200:
+            response.mimetype = "text/javascript"  # Windows' registry may say otherwise
+        return response
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/form")
+    def form() -> dict[str, Any]:
+        controls = [{"name": name, **control._asdict(), "action": None} for name, control in CONTROLS.items()]
+        return {"sections": tuning.form(), "controls": controls, "modes": MODES, "file": edits.path.name}
+
+    @app.get("/state")
+    def state() -> dict[str, Any]:
+        scene, settings = stage.scene, stage.settings
+        return stage.timeline.as_json() | {
+            "phase": wording.phase(scene.result, scene.status),
+            "source": scene.status and scene.status.source,
+            "mode": scene.mode,
+            "pressed": {
+                "pause": bool(scene.status and scene.status.paused),
+                "record": bool(scene.status and scene.status.recording),
+                "freeze": settings.freeze,
+            },
+            "values": tuning.editable_values(settings),
+            "unsaved": list(edits.unsaved(settings)),
+        }
+
+    @app.get("/frame")
+    def frame() -> Response:
+        query = _FrameQuery.model_validate(request.args.to_dict())
+        picture = stage.picture_after(query.after, query.width, query.height, query.zoom)
+        if picture is None:
+            return Response(status=204)
+        scene = picture.scene
+        about = {
+            "version": scene.version,
+            "number": scene.result and scene.result.number,
+            "captured": scene.status and time.time() - (time.monotonic() - scene.status.captured),
+            "panels": picture.drawing.panels,
+            "sourceSize": scene.source_size,
+        }
+        return Response(picture.jpeg, mimetype="image/jpeg", headers={"X-Frame": json.dumps(about)})
+
+    @app.get("/snapshot")
+    def snapshot() -> Response:
+        name, png = stage.snapshot() or abort(409, "No frame has come yet.")
+        return send_file(BytesIO(png), as_attachment=True, download_name=name)
+
+    @app.post("/control/<name>")
+    def control(name: str) -> dict[str, Any]:
+        if name not in CONTROLS:
+            abort(404, "There is no such control.")
+        edits.note({name} & tuning.EDITABLE.keys())  # `freeze` and `method` are settings too
+        stage.perform(name)
+        return {}
+
+    @app.post("/view")
+    def choose_view() -> dict[str, Any]:
+        choice = _Choice.model_validate_json(request.data)
+        stage.update(**choice.model_dump(exclude_unset=True))
+        return {}
+
+    @app.post("/settings")
+    def change_settings() -> dict[str, Any]:
+        changes = tuning.checked(stage.settings, _CHANGES.validate_json(request.data))
+        edits.note(changes)
+        stage.send(Change(changes))
+        return changes
+
+    @app.post("/save")
+    def save() -> dict[str, Any]:
+        return {"saved": edits.save(stage.settings)}
+
+    return app
+
+
+def _explain(error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, text = error.code, error.description or error.name
+    elif isinstance(error, ValidationError):
+        status, text = 400, error.errors()[0]["msg"]
+    else:
+        status, text = 500 if isinstance(error, OSError) else 400, redact(str(error))
+    return Response(text, status, mimetype="text/plain")

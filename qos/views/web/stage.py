@@ -1,0 +1,63 @@
+"""The stage that browsers pull pictures from."""
+
+import threading
+import time
+from typing import NamedTuple
+
+import cv2
+
+from qos.pipeline.commands import Send
+from qos.pipeline.sink import Status
+from qos.result import Result
+from qos.settings.schema import Settings
+from qos.views.render import Drawing, Scene, fitting_size, render
+from qos.views.stage import Stage
+from qos.views.web.timeline import Timeline
+
+WAIT_SECONDS = 0.5  # the longest that a request holds a server thread while waiting for a frame
+ABSENT_SECONDS = 2.0
+JPEG_QUALITY = 85
+
+
+class Picture(NamedTuple):
+    scene: Scene
+    drawing: Drawing
+    jpeg: bytes
+
+
+class WebStage(Stage):
+    """A browser asks for the next picture when it has drawn the last, so a slow one just gets fewer."""
+
+    def __init__(self, settings: Settings, send: Send) -> None:
+        super().__init__(send)
+        self.timeline = Timeline()
+        self.settings = settings
+        self._last_asked = -ABSENT_SECONDS
+        self._newest: dict[tuple[int, int, float], Picture] = {}
+        self._drawing = threading.Lock()  # however many watch, they take one core at most
+
+    def show(self, result: Result | None, status: Status) -> None:
+        self.settings = status.settings
+        is_watched = time.monotonic() - self._last_asked < ABSENT_SECONDS
+        self.wants_background = is_watched and self.scene.mode == "background"
+        super().show(result, status)
+        if result is not None:
+            self.timeline.add(result)
+
+    def picture_after(self, version: int, width: int, height: int, zoom: float) -> Picture | None:
+        """Viewers with the same room share a picture."""
+        self._last_asked = time.monotonic()
+        if self.scene_after(version, WAIT_SECONDS) is None:
+            return None
+        with self._drawing:
+            scene, room = self.scene, (width, height, zoom)
+            self._newest = {size: old for size, old in self._newest.items() if old.scene is scene}
+            if room in self._newest:
+                return self._newest[room]
+            fitted_height = fitting_size(scene, width, height)[1]
+            drawing = render(scene, round(width * zoom), round(fitted_height * zoom), zoom)
+            jpeg = cv2.imencode(".jpg", drawing.image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+            picture = Picture(scene, drawing, jpeg.tobytes())
+            if len(self._newest) < 8:
+                self._newest[room] = picture
+            return picture
