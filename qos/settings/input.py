@@ -16,6 +16,23 @@ class InputSettings(Section):
     live: bool | None = setting(
         None, "Whether the source is live (newest frame, reconnect). Unset: decided from its name.", "restart"
     )
+    loop: bool = setting(False, "Play a file again and again, for tuning.", "restart")
+    wait: bool = setting(False, "Keep trying if a camera or stream is not up at the start.", "restart")
+    timeout: float = setting(
+        5.0,
+        "Seconds without a frame after which a camera or stream counts as lost. Opening may take 5 more.",
+        "restart",
+        ge=0.1,
+        le=3600,
+    )
+    password_env: str | None = setting(
+        None, "Name of the environment variable that holds the password for the source's URL.", "restart"
+    )
+    width: int | None = setting(None, "Frame width to ask of a webcam.", "restart", ge=1, le=8192)
+    height: int | None = setting(None, "Frame height to ask of a webcam.", "restart", ge=1, le=8192)
+    format: str | None = setting(
+        None, "Pixel format to ask of a webcam: MJPG, YUYV, Y16…", "restart", pattern=r"^[A-Za-z0-9 ]{2,4}$"
+    )
     fps: float | None = setting(
         None,
         f"Frame rate to ask of a webcam, and to assume without timestamps. Unset: the source's, else "

@@ -27,7 +27,7 @@ class SourceCounts:
 
 class Source(ABC):
     name: str  # safe to show and store: no password
-    live: bool  # hands on only the newest frame, and never ends by itself
+    live: bool  # hands on only the newest frame, and reconnects if it is a camera or stream
     replayable: bool  # `frames` can be called again, and then starts over
     fps: float | None = None  # nominal
     declared_frames: int | None = None  # may be wrong: for progress only
@@ -35,9 +35,10 @@ class Source(ABC):
     problem: str | None = None  # why no frames come just now, for the views
 
     @abstractmethod
-    def frames(self, stop: threading.Event) -> Generator[Frame | None, None, None]:
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
         """Yield frames, decoded ahead on another thread, until the end or until `stop` is set.
 
         While no frame comes it yields None several times a second, so that the caller stays responsive.
+        With `loop` a file starts over at its end, while numbers and times keep rising.
         Closing the generator releases the device or file.
         """

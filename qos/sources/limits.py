@@ -1,0 +1,13 @@
+"""The largest frame that sources decode."""
+
+from qos.errors import FrameError
+
+MAX_WIDTH, MAX_HEIGHT = 8192, 4320
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_WIDTH * MAX_HEIGHT:
+        raise FrameError(
+            f"{name}: {width}×{height} is over the limit of 8K ({MAX_WIDTH}×{MAX_HEIGHT}). "
+            "Shrink it to that first; the setting `scale` then makes processing lighter still"
+        )

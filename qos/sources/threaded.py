@@ -1,0 +1,109 @@
+"""What all sources share: reading ahead on a thread, looping, pacing, and reporting damage."""
+
+import atexit
+import logging
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Generator, Iterable
+from contextlib import closing
+
+from qos.settings.input import ASSUMED_FPS, InputSettings
+from qos.sources.base import Frame, Source, SourceCounts
+from qos.sources.handoff import Handoff
+
+log = logging.getLogger(__name__)
+
+Frames = Generator[Frame, None, None]
+_IDLE_TICK = 0.1
+_RELEASE_TIMEOUT = 1.0
+_MAX_WARNINGS = 5
+
+
+class ThreadedSource(Source):
+    """A subclass supplies `_read`: one pass over its input, which ends soon after `halt` is set."""
+
+    def __init__(self, name: str, settings: InputSettings, live: bool, stored: bool) -> None:
+        self.name = name
+        self.live = live
+        self.replayable = stored and not live
+        self.fps = settings.fps
+        self.counts = SourceCounts()
+        self._settings = settings
+        self._stored = stored  # can be read again, and as fast as one likes
+        self._warnings: set[str] = set()
+
+    @abstractmethod
+    def _read(self, halt: threading.Event) -> Frames: ...
+
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
+        self.counts = SourceCounts()
+        handoff, halt = Handoff(self.counts, newest_only=self.live), threading.Event()
+        reader = threading.Thread(target=self._feed, args=(handoff, halt, loop), name="source", daemon=True)
+
+        def release() -> None:
+            halt.set()
+            handoff.close()
+            reader.join(_RELEASE_TIMEOUT)
+
+        reader.start()
+        # A thread that is still inside OpenCV when Python shuts down aborts the process.
+        atexit.register(release)
+        try:
+            while not stop.is_set():
+                yield handoff.take(_IDLE_TICK)
+        except EOFError:
+            return
+        finally:
+            atexit.unregister(release)
+            release()
+
+    def _feed(self, handoff: Handoff, halt: threading.Event, loop: bool) -> None:
+        try:
+            with closing(self._looped(halt) if loop and self._stored else self._read(halt)) as frames:
+                for frame in paced(frames, halt) if self.live and self._stored else frames:
+                    handoff.put(frame)
+                    if halt.is_set():
+                        break
+        except Exception as error:
+            handoff.end(error)
+        else:
+            handoff.end()
+
+    def _looped(self, halt: threading.Event) -> Frames:
+        number, start = 0, 0.0
+        while not halt.is_set():
+            latest = None
+            with closing(self._read(halt)) as frames:
+                for frame in frames:
+                    latest = frame._replace(number=number + frame.number, time=start + frame.time)
+                    yield latest
+            if latest is None:
+                return
+            number, start = latest.number, latest.time + 1 / self._rate
+
+    @property
+    def _rate(self) -> float:
+        return self.fps or ASSUMED_FPS
+
+    def _report_damage(self, message: str) -> None:
+        self.counts.damaged += 1
+        self._warn(message)
+
+    def _warn(self, message: str) -> None:
+        """Log each message once, though a file is read twice, and only the first few."""
+        if message not in self._warnings and len(self._warnings) < _MAX_WARNINGS:
+            self._warnings.add(message)
+            last = len(self._warnings) == _MAX_WARNINGS
+            log.warning("%s%s", message, " (further warnings about the source are left out)" if last else "")
+
+
+def paced(frames: Iterable[Frame], halt: threading.Event) -> Frames:
+    """The frames, each no sooner than its time."""
+    origin = None
+    for frame in frames:
+        if origin is None:
+            origin = time.monotonic() - frame.time
+        if halt.wait(origin + frame.time - time.monotonic()):
+            return
+        yield frame._replace(captured=time.monotonic())
