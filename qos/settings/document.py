@@ -8,6 +8,7 @@ import yaml
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
 MAX_VALUES = 200_000  # counted with every alias written out
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Plain(str):
@@ -82,7 +83,7 @@ def _check_limits(data: bytes) -> None:
             values += size
             deepest[-1] = max(deepest[-1], len(opened) + height)
         if deepest[-1] > MAX_DEPTH:
-            raise MalformedError(f"nested deeper than the limit of {MAX_DEPTH} levels", _line(event))
+            raise MalformedError(_TOO_DEEP, _line(event))
         if values > MAX_VALUES:
             raise MalformedError(f"over the limit of {MAX_VALUES} values, aliases included", _line(event))
 
@@ -110,7 +111,8 @@ def _convert(node: yaml.Node) -> Any:
 # What a line that YAML refuses most likely suffers from.
 _CAUSES = (
     (rb"^ *\t", "indent with spaces, not tabs"),
-    (rb"^ *\xc2\xa0", "indent with ordinary spaces, not no-break spaces"),
+    (rb"^[^#]*\xc2\xa0", "use ordinary spaces, not no-break spaces"),
+    (rb"^```", "remove the Markdown fence"),
     (rb'^[^#]*"[^"]*\\', "put a Windows path in single quotes, or in none"),
     (rb"^[^#]*:\s+[*%@`&|>]", "put quotes around text that starts with a symbol"),
     (rb"^\s*[\w.]+(:\S|\s*=)", "write `key: value`, with a space after the colon"),
@@ -120,6 +122,8 @@ _CAUSES = (
 def _explain(error: yaml.MarkedYAMLError, data: bytes) -> MalformedError:
     lines = data.splitlines()
     numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+    if "nesting" in str(error.problem):  # libyaml reads ahead, and so can reach its own limit first
+        return MalformedError(_TOO_DEEP, numbers[0] + 1)
     # A line without its colon is noticed only on the next one.
     for number in [*numbers, *(number - 1 for number in numbers[:1])]:
         for pattern, cause in _CAUSES:
