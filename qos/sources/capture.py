@@ -9,10 +9,13 @@ import numpy as np
 
 # FFmpeg prints a line for every damaged block. The sources report damage themselves, and briefly.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# A read fails after this many packets of sound or telemetry in a row, which would pass for damage.
+os.environ.setdefault("OPENCV_FFMPEG_READ_ATTEMPTS", "250000")
 if "OPENCV_LOG_LEVEL" not in os.environ:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 _GRAY_FORMATS = (b"Y800", b"Y1\0\x10")  # 8 and 16 bits, which OpenCV can hand over unconverted
+_DEEP_GRAY_FORMATS = (b"Y1\0\x0c", b"Y1\0\x0e", b"\x0c\x001Y", b"\x0e\x001Y", b"\x10\x001Y")
 _TEXT_CODECS = (b"ansi", b"bint", b"xbin")  # FFmpeg "plays" text files
 _RETRIES = 300
 _MAX_RETRIES = 100_000
@@ -52,6 +55,11 @@ def properties(capture: cv2.VideoCapture) -> Properties:
         fps if 0 < fps < 90_000 else None,  # MPEG's clock rate stands in for an unknown frame rate
         int(frames) if 0 < frames < 2**31 else None,
     )
+
+
+def loses_depth(capture: cv2.VideoCapture) -> bool:
+    """Whether this is gray video of 12 bits or more in a layout that OpenCV can only squash to 8."""
+    return _code(capture, cv2.CAP_PROP_CODEC_PIXEL_FORMAT) in _DEEP_GRAY_FORMATS
 
 
 def decode(capture: cv2.VideoCapture, halted: Callable[[], bool] = bool) -> Iterator[Decoded]:

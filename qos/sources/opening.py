@@ -55,7 +55,7 @@ def _open_path(path: Path, settings: InputSettings) -> Source:
     try:
         status = path.stat()
     except OSError as error:
-        if is_pattern(path) and "@" not in path.parent.name:
+        if is_pattern(path):
             return _sequence(path, match_images(path), settings)
         raise QosError(f"cannot open {_without_login(path)}: {error.strerror}") from None
     if stat.S_ISDIR(status.st_mode):
@@ -77,10 +77,10 @@ def _open_path(path: Path, settings: InputSettings) -> Source:
 
 def _sequence(path: Path, images: list[Path], settings: InputSettings) -> Source:
     if not images:
-        raise QosError(f"found no images in {path}")
+        raise QosError(f"found no images in {_without_login(path)}")
     return ImageSequence(str(path), images, settings)
 
 
 def _without_login(path: Path) -> str:
     """A mistyped URL ends up as a missing file, and its password must not be echoed."""
-    return re.sub(r":.*@", ":***@", str(path))
+    return re.sub(r"(?<=\w\w):.*@", ":***@", str(path))

@@ -4,6 +4,7 @@ import math
 import re
 import subprocess
 import threading
+from contextlib import closing
 
 import cv2
 
@@ -58,8 +59,9 @@ class WorkerSource(ThreadedSource):
 class FiniteSource(WorkerSource):
     def _read(self, halt: threading.Event) -> Frames:
         frame = None
-        for frame in super()._read(halt):  # noqa: UP028 (the last frame is needed below)
-            yield frame
+        with closing(super()._read(halt)) as frames:
+            for frame in frames:
+                yield frame
         if halt.is_set():
             return
         if frame is None:
@@ -90,16 +92,11 @@ class Pipe(FiniteSource):
         if inherited := re.fullmatch(r"-|/dev/stdin|(?:/dev|/proc/self)/fd/(\d+)", path):
             self._stdin, path = int(inherited[1] or 0), "pipe:0"
             name = name if self._stdin else "standard input"
-        never = ((cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 0), (cv2.CAP_PROP_READ_TIMEOUT_MSEC, 0))
-        job = Job("video", path, never)
+        job = Job("video", path)
         super().__init__(name, job, settings, live=bool(settings.live), stored=False, timeout=math.inf)
 
 
 def url_job(url: str, settings: InputSettings, live: bool) -> Job:
     scheme, rest = url.split("://", 1)
-    # The parent keeps the real timeout. These end a worker whose parent was killed.
-    patience = 1000 * (settings.timeout + 10)
-    parameters = [(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, patience), (cv2.CAP_PROP_READ_TIMEOUT_MSEC, patience)]
-    if live:
-        parameters.append((cv2.CAP_PROP_N_THREADS, 2))  # each further thread holds a frame back
-    return Job("video", with_password(f"{scheme.lower()}://{rest}", settings.password_env), tuple(parameters))
+    parameters = ((cv2.CAP_PROP_N_THREADS, 2),) if live else ()  # each further thread holds a frame back
+    return Job("video", with_password(f"{scheme.lower()}://{rest}", settings.password_env), parameters)

@@ -57,7 +57,7 @@ class ImageSequence(ThreadedSource):
                 yield Frame(image, number, (number - 1) / self._rate, time.monotonic())
 
     def _without_strays(self, first: list[Frame], rest: Iterator[Frame]) -> Frames:
-        """Convert a lone still of another size or depth, which would cost two warm-ups. A lasting change passes."""
+        """Convert a lone still of another size or depth, which would cost two warm-ups."""
         if not first:
             return
         usual = (

@@ -42,11 +42,7 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 
 def check_declared_size(name: str, file: io.BytesIO | Path) -> None:
     """Refuse a huge image by its header, since a small file can unpack to gigabytes."""
-    try:
-        width, height = imagesize.get(file)
-    except ValueError:
-        return  # the decoder has the last word on a broken header
-    check_size(name, width, height)
+    check_size(name, *imagesize.get(file, exif_rotation=False))
 
 
 def as_frame(name: str, image: np.ndarray) -> np.ndarray:
@@ -75,7 +71,8 @@ def match_images(pattern: Path) -> list[Path]:
     if counter := _COUNTER.search(pattern.name):
         before, after = (re.escape(part.replace("%%", "%")) for part in pattern.name.split(counter[0], 1))
         name = re.compile(rf"{before}\d{{{int(counter[1] or 1)},}}{after}", re.IGNORECASE)
-        return [path for path in list_images(pattern.parent) if name.fullmatch(path.name)]
+        images = list_images(pattern.parent) if pattern.parent.is_dir() else []
+        return [path for path in images if name.fullmatch(path.name)]
     # A folder that exists is meant as it is, even with brackets in its name.
     root = next(parent for parent in pattern.absolute().parents if parent.is_dir())
     rest = pattern.absolute().relative_to(root)

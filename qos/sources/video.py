@@ -10,7 +10,8 @@ import cv2
 from qos.errors import QosError
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame
-from qos.sources.capture import decode, open_video, properties
+from qos.sources.capture import decode, loses_depth, open_video, properties
+from qos.sources.deep_gray import decode_deep_gray
 from qos.sources.limits import check_size
 from qos.sources.threaded import Frames, ThreadedSource
 from qos.sources.timeline import Timeline
@@ -18,6 +19,7 @@ from qos.sources.worker import Job
 from qos.sources.worker_process import WorkerProcess
 
 _TRANSPORT_STREAMS = (".ts", ".mts", ".m2ts")
+_PACKET_SIZES = (188, 192, 204)
 
 
 class VideoFile(ThreadedSource):
@@ -39,10 +41,11 @@ class VideoFile(ThreadedSource):
 
     def _read(self, halt: threading.Event) -> Frames:
         capture, self._unread = self._unread or self._open(), None
+        pictures = decode_deep_gray(self._path) if loses_depth(capture) else decode(capture, halt.is_set)
         timeline = Timeline(self._rate)
         number, seconds = 0, 0.0
         try:
-            for number, decoded in enumerate(decode(capture, halt.is_set), 1):
+            for number, decoded in enumerate(pictures, 1):
                 seconds = timeline.place(decoded.stamp)
                 if decoded.after_failure:
                     self._report_damage(f"{self.name} is damaged before frame {number} ({seconds:.2f} s)")
@@ -63,12 +66,14 @@ class VideoFile(ThreadedSource):
         streams declare none, so FFmpeg is asked to go over the container and say what it finds.
         """
         suffix, declared = self._path.suffix.lower(), self._declared
+        if suffix in _TRANSPORT_STREAMS and all(self._path.stat().st_size % size for size in _PACKET_SIZES):
+            return True
         if frames >= (declared.frames or 0) and suffix not in _TRANSPORT_STREAMS:
             return False
-        if suffix == ".avi" and declared.frames and declared.fps:
-            # AVI has no timestamps: lost frames pull the rest forward, so the clip ends early.
-            if seconds + 2 * seconds / frames < (declared.frames - 1) / declared.fps:
-                return True
+        # AVI has no timestamps: lost frames pull the rest forward, so the clip ends early.
+        declared_end = ((declared.frames or 1) - 1) / (declared.fps or self._rate)
+        if suffix == ".avi" and seconds + 2 * seconds / frames < declared_end:
+            return True
         if self._container_is_broken is None:
             with WorkerProcess(Job("check", str(self._path)), halt) as worker:
                 worker.finish()

@@ -11,14 +11,17 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
 from typing import BinaryIO, Literal, NamedTuple
 
 import cv2
+import psutil
 
 from qos.sources.capture import decode, open_video, properties
 
 JOB_VARIABLE = "QOS_WORKER_JOB"  # other users can read a command line, but not an environment
+_NO_TIMEOUTS = {cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: 0, cv2.CAP_PROP_READ_TIMEOUT_MSEC: 0}  # the parent keeps time
 
 
 class Job(NamedTuple):
@@ -37,7 +40,8 @@ class Header(NamedTuple):
 
 def _open(job: Job) -> cv2.VideoCapture | None:
     if job.kind != "camera":
-        return open_video(os.fsencode(str(job.target)), {key: int(value) for key, value in job.parameters})
+        parameters = _NO_TIMEOUTS | {key: int(value) for key, value in job.parameters}
+        return open_video(os.fsencode(str(job.target)), parameters)
     camera = cv2.VideoCapture(job.target, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
     for key, value in job.parameters:
         camera.set(key, value)
@@ -64,7 +68,15 @@ def _work(job: Job, output: BinaryIO) -> None:
         send(Header(image.shape, image.dtype.name, stamp, time.monotonic(), after_failure), image.data)
 
 
+def _end_with(parent: psutil.Process | None) -> None:
+    """A parent that is killed outright cannot end this process, which may be blocked for good."""
+    while parent and parent.is_running() and parent.pid == os.getppid():
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def main() -> None:
+    threading.Thread(target=_end_with, args=(psutil.Process().parent(),), daemon=True).start()
     # A service manager signals every process. The parent ends this one, and must not see an outage first.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with os.fdopen(os.dup(1), "wb") as output:

@@ -20,8 +20,8 @@ from qos.sources.worker import JOB_VARIABLE, Header, Job
 _EXTRA_TIME_TO_OPEN = 5.0
 # The worker's messages may hold the password, so they are only matched, and never passed on.
 _CAUSES = {
-    rb"401 |Unauthorized|403 |Forbidden": "the user name or password was refused",
-    rb"404 |Not Found": "the server has no such path",
+    rb"Unauthorized|Forbidden|HTTP error 40[13]": "the user name or password was refused",
+    rb"Not Found|HTTP error 404": "the server has no such path",
     rb"Connection refused": "the connection was refused",
     rb"resolve hostname": "the host name is unknown",
     rb"No route to host|unreachable": "the host cannot be reached",
@@ -56,7 +56,7 @@ class WorkerProcess:
             pipesize=1 << 20,
         )
         self._output = cast(io.BufferedReader, self._process.stdout)
-        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._watch, self._listen)]
+        self._threads = [threading.Thread(target=task, daemon=True) for task in (self._watch, self._listen)]
 
     def __enter__(self) -> Self:
         for thread in self._threads:
