@@ -81,12 +81,33 @@ boxes:
 
 # When foreground becomes a motion event.
 motion:
+  # Frames in a row with a box that count as motion. Fewer are a flicker.
+  # Allowed: a whole number from 1 to 100. [live]
+  min_frames: 5
+  # Time without motion that ends an event. Allowed: a number from 0 to 86400. [live]
+  quiet_seconds: 1
 
 # How the source is opened and read.
 input:
   # Whether the source is live (newest frame, reconnect). Unset: decided from its name.
   # Allowed: true or false, or null. [restart]
   live: null
+  # Play a file again and again, for tuning. Allowed: true or false. [restart]
+  loop: false
+  # Keep trying if a camera or stream is not up at the start. Allowed: true or false. [restart]
+  wait: false
+  # Seconds without a frame after which a camera or stream counts as lost. Opening may take 5 more.
+  # Allowed: a number from 0.1 to 3600. [restart]
+  timeout: 5
+  # Name of the environment variable that holds the password for the source's URL.
+  # Allowed: text, or null. [restart]
+  password_env: null
+  # Frame width to ask of a webcam. Allowed: a whole number from 1 to 8192, or null. [restart]
+  width: null
+  # Frame height to ask of a webcam. Allowed: a whole number from 1 to 8192, or null. [restart]
+  height: null
+  # Pixel format to ask of a webcam: MJPG, YUYV, Y16… Allowed: text, or null. [restart]
+  format: null
   # Frame rate to ask of a webcam, and to assume without timestamps. Unset: the source's, else 25.
   # Allowed: a number above 0 and at most 100000, or null. [restart]
   fps: null
@@ -94,13 +115,29 @@ input:
   # Allowed: a pair [a, b], each a whole number from 0 to 65535, or null. [relearn]
   range: null
 
-# What is written to disk.
+# What is written to disk. In a name, {start} becomes the UTC start time.
 output:
   # Folder for PNG masks, or a .mkv file for lossless video. Allowed: text, or null. [restart]
   path: null
+  # A .mp4 file for the picture with its foreground tinted and boxed. Allowed: text, or null. [restart]
+  annotated: null
+  # Replace an earlier recording of the same name. Allowed: true or false. [restart]
+  overwrite: false
+  # Record only the frames with motion. Allowed: true or false. [live]
+  only_motion: false
+  # Length after which a video goes on in a new file. Allowed: a number from 1 to 10000000. [restart]
+  segment_seconds: 3600
+  # Stop the run when the disk has fewer megabytes free.
+  # Allowed: a whole number from 0 to 1000000000. [live]
+  min_free_mb: 100
 
 # Saved models.
 model:
+  # Start from this model instead of a warm-up. Allowed: text, or null. [restart]
+  load: null
+  # Save the model here on exit. If load names the same file, it need not exist yet.
+  # Allowed: text, or null. [restart]
+  save: null
 
 # The window and the browser page.
 view:
@@ -111,6 +148,12 @@ view:
   host: "127.0.0.1"
   # Port of the page; 0 picks a free one. Allowed: a whole number from 0 to 65535. [restart]
   port: 8765
+  # Secret that opens the page. Unset: $QOS_BGS_TOKEN, else one is generated and printed where needed.
+  # Allowed: text, or null. [restart]
+  token: null
+  # A further host name that the page answers to, such as a proxy's. Needs a token.
+  # Allowed: text, or null. [restart]
+  public_name: null
 
 # To be written.
 steady:

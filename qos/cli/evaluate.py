@@ -73,16 +73,19 @@ next(option for option in command.params if option.name == "config_path").multip
 
 
 def _configurations(
-    paths: Sequence[Path], methods: Sequence[str], assignments: Sequence[str], variations: Sequence[str]
+    paths: Sequence[Path | None],
+    methods: Sequence[str],
+    assignments: Sequence[str],
+    variations: Sequence[str],
 ) -> "dict[str, Settings]":
     from qos.settings.load import parse_assignments, with_changes
 
     axes: dict[str, list[str]] = {}
     for variation in [*(f"method={method}" for method in methods), *variations]:
-        key, equals, values = variation.partition("=")
+        key, equals, listed = variation.partition("=")
         if not equals:
             raise click.UsageError("--vary takes KEY=A,B, such as warmup.mode=none,paper.")
-        axes.setdefault(key.strip().lower(), []).extend(value.strip() for value in values.split(","))
+        axes.setdefault(key.strip().lower(), []).extend(value.strip() for value in listed.split(","))
 
     configurations: dict[str, Settings] = {}
     for path in paths or [None]:

@@ -1,7 +1,9 @@
 """The paper's figures for one warm-up, on one page."""
 
+import textwrap
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -18,16 +20,17 @@ from qos.warmup.trace import PixelTrace
 
 # From Okabe and Ito's palette, which the colour-blind can tell apart.
 KEPT, DROPPED, DECISION = "#0072b2", "#e69f00", "#222222"
-_WIDTH, _ROW_HEIGHT = 15, 2.5  # inches
+_WIDTH, _ROW_HEIGHT = 15, 2.7  # inches
 _LONGEST_SIDE = 1280  # of a picture; more would only slow the drawing down
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 10,
     "axes.titlesize": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.constrained_layout.w_pad": 0.12,
+    "figure.constrained_layout.h_pad": 0.07,
     "legend.fontsize": 9,
-    "legend.framealpha": 0.85,
-    "legend.edgecolor": "none",
+    "legend.frameon": False,
     "text.parse_math": False,  # a file name may hold dollar signs
 }
 _ENDINGS = {
@@ -35,7 +38,6 @@ _ENDINGS = {
     "max_frames": "ended by max_frames",
     "end_of_input": "ended with the input",
     "scene_change": "ended at a scene change",
-    None: "cut short by the end of the input",
 }
 
 
@@ -52,13 +54,15 @@ def save_figure(inspection: Inspection, path: Path) -> None:
 
 
 def summary(inspection: Inspection) -> str:
-    report = inspection.report
+    report, frames = inspection.report, len(inspection.frame_numbers)
     text = (
-        f"{report.mode} warm-up of {report.frames} frames, {_ENDINGS.get(report.ended_by, report.ended_by)}: "
+        f"{report.mode} warm-up of {frames} frames, {_ENDINGS.get(str(report.ended_by), report.ended_by)}: "
         f"{report.converged:.0%} of the pixels converged, NoIV-1 dropped {report.removed:.0%} of the samples"
     )
     if report.convergent_frame is not None:
         text += f", median cf {report.convergent_frame}"
+    if report.frames > frames:
+        text += f"; looked through {report.frames} frames for the empty scene"
     if report.rejected:
         text += f"; {report.rejected} frames rejected first ({report.rejected_because})"
     return text
@@ -67,9 +71,9 @@ def summary(inspection: Inspection) -> str:
 def draw(inspection: Inspection) -> Figure:
     width, height = inspection.size
     heights = [np.clip(4.4 * height / width, 1.5, 5) + 0.6, *[_ROW_HEIGHT] * len(inspection.pixels)]
-    figure = Figure(figsize=(_WIDTH, sum(heights) + 0.7), layout="constrained")
-    figure.suptitle(f"{inspection.source[-110:]}\n{summary(inspection)}", fontsize=12)
-    top, *rows = figure.subfigures(len(heights), height_ratios=heights)
+    figure = Figure(figsize=(_WIDTH, sum(heights) + 1.1), layout="constrained")
+    figure.suptitle(f"{inspection.source[-110:]}\n{textwrap.fill(summary(inspection), 130)}", fontsize=12)
+    top, *rows = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
     _draw_maps(top, inspection)
     for number, (row, pixel) in enumerate(zip(rows, inspection.pixels, strict=True), 1):
         _draw_pixel(row, number, pixel, inspection)
@@ -80,11 +84,9 @@ def _draw_maps(row: SubFigure, inspection: Inspection) -> None:
     width, height = inspection.size
     first, convergence, background = row.subplots(1, 3)
 
-    def show(axes: Axes, title: str, picture: np.ndarray | None, is_map: bool = False) -> None:
+    def show(axes: Axes, title: str, picture: np.ndarray, is_map: bool = False) -> None:
         axes.set_title(title)
         axes.set_axis_off()
-        if picture is None:
-            return
         step = -(-max(picture.shape[:2]) // _LONGEST_SIDE)
         picture = picture[::step, ::step]
         image = axes.imshow(
@@ -112,8 +114,7 @@ def _draw_maps(row: SubFigure, inspection: Inspection) -> None:
 
     show(first, f"First frame learned (frame {inspection.frame_numbers[0]})", inspection.first_frame)
     show(convergence, "Convergent frame of each pixel", inspection.convergent_frames, is_map=True)
-    title = "No background yet" if inspection.background is None else "Learned background"
-    show(background, f"{title} ({inspection.settings.method})", inspection.background)
+    show(background, f"Learned background ({inspection.settings.method})", inspection.background)
 
 
 def _draw_pixel(row: SubFigure, number: int, pixel: PixelStory, inspection: Inspection) -> None:
@@ -165,7 +166,7 @@ def _draw_histogram(axes: Axes, trace: PixelTrace) -> None:
 def _draw_curves(spread: Axes, bivariance: Axes, trace: PixelTrace, warmup: WarmupSettings) -> None:
     samples = np.arange(1, len(trace.spread) + 1)
     spread.plot(samples, trace.spread, color=KEPT)
-    spread.set(ylabel="Cumulative spread (std)", ylim=(0, 1.1 * np.nanmax(trace.spread, initial=0.5)))
+    spread.set(ylabel="Cumulative spread", ylim=(0, 1.1 * np.nanmax(trace.spread, initial=0.5)))
     bivariance.plot(samples, trace.bivariance, color=KEPT)
     bivariance.axhline(warmup.epsilon, color=DROPPED, label=f"ε = {warmup.epsilon:g}")
     # Linear around ε and logarithmic above it, since a passing object lifts the curve a hundredfold.

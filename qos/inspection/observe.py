@@ -11,11 +11,13 @@ import numpy as np
 
 from qos.errors import QosError, SettingsError
 from qos.result import WarmupReport
-from qos.segmenter.intake import Intake
 from qos.segmenter.segmenter import Segmenter
+from qos.segmenter.training import Training
 from qos.settings.schema import Settings
+from qos.sources.base import Frame, Source
 from qos.sources.opening import open_source
 from qos.warmup.trace import PixelTrace, trace_pixel
+from subtractors.lanes.team import Team
 
 MAX_PIXELS = 12
 _GRID = 24  # candidates a side; a camera cannot be read again once the telling pixels are known
@@ -33,48 +35,45 @@ class PixelStory:
 
 @dataclass
 class Inspection:
+    """Its pictures and its map are at processing size."""
+
     source: str
     settings: Settings
     report: WarmupReport
     size: Point  # the source's width and height
-    first_frame: np.ndarray  # the first one learned, as the model saw it
-    frame_numbers: np.ndarray  # of the frames learned, one for each value of a trace
+    first_frame: np.ndarray  # the first one learned
+    frame_numbers: np.ndarray  # one for each value of a trace
     convergent_frames: np.ndarray
-    background: np.ndarray | None
+    background: np.ndarray
     pixels: list[PixelStory]
 
 
-class _Notes:
-    """The lumas of some points, in step with the warm-up as it rejects frames or starts again."""
+class _NotingTraining(Training):
+    """Notes the lumas that NoIV-1 gets at some points: after scaling, rejection and gain compensation."""
 
     def __init__(self, settings: Settings, image: np.ndarray, chosen: Sequence[Point]) -> None:
         height, width = image.shape[:2]
         for x, y in chosen:
             if not (0 <= x < width and 0 <= y < height):
                 raise SettingsError(f"pixel {x},{y} is outside the picture: 0,0 to {width - 1},{height - 1}")
+        super().__init__(settings, image, Team(settings.threads))
         steps = (np.arange(_GRID) + 0.5) / _GRID
         self.size = width, height
         self.points = np.array(chosen or [(x * width, y * height) for y in steps for x in steps], int)
-        self.intake = Intake(settings)
         self.first_frame = image
-        self.numbers: list[int] = []
-        self.lumas: list[np.ndarray] = []
+        self.lumas: dict[int, np.ndarray] = {}  # by frame number
 
-    def at_points(self, picture: np.ndarray) -> np.ndarray:
-        """The values of a picture of any size, as nearest-neighbour enlarging would place them."""
-        columns, rows = (self.points * picture.shape[1::-1] // self.size).T
-        return picture[rows, columns]
-
-    def add(self, image: np.ndarray, number: int, learned: int) -> None:
-        seen = self.intake(image)
-        if learned == len(self.numbers) and learned != 1:
+    def note(self, frame: Frame, looking_ahead: bool) -> None:
+        warmup, learned, had_ended = self.warmup, self.warmup.frames, self.warmup.ended_by
+        self.feed(frame.image, looking_ahead)
+        picture = self._latest
+        if self.warmup is not warmup or learned == 0:
+            self.lumas, self.first_frame = {}, picture.copy()
+        elif had_ended or self.warmup.frames == learned:
             return
-        if learned <= 1:
-            self.numbers, self.lumas, self.first_frame = [], [], seen.copy()
-        if learned:
-            gray = cv2.cvtColor(seen, cv2.COLOR_BGR2GRAY) if seen.ndim == 3 else seen
-            self.numbers.append(number)
-            self.lumas.append(self.at_points(gray))
+        gray = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
+        columns, rows = (self.points * gray.shape[::-1] // self.size).T
+        self.lumas[frame.number] = gray[rows, columns]
 
 
 def observe(
@@ -86,43 +85,43 @@ def observe(
     if len(pixels) > MAX_PIXELS:
         raise SettingsError(f"a figure has room for {MAX_PIXELS} pixels, not {len(pixels)}")
     opened = open_source(source, settings.input)
-    segmenter = Segmenter(settings)
-    segmenter.prepare()
-    looks_ahead = settings.warmup.lookahead and opened.replayable and not opened.live
-    notes = None
-    with closing(opened.frames(threading.Event())) as frames:
-        for frame in filter(None, frames):
-            if notes is None or notes.size != frame.image.shape[1::-1]:
-                notes = _Notes(settings, frame.image, pixels)
-            (segmenter.preview if looks_ahead else segmenter.process)(frame.image, frame.time)
-            notes.add(frame.image, frame.number, segmenter.report.frames)
-            if not segmenter.looking_ahead if looks_ahead else segmenter.ready:
-                break
-    if looks_ahead:
-        segmenter.rewind()
-    report = segmenter.report
-    if notes is None or not notes.numbers:
-        raise QosError(
-            f"the warm-up learned no frame of {opened.name}: {report.rejected_because or 'no frames'}"
-        )
-
-    lumas = np.stack(notes.lumas, axis=1)
-    picked = dict.fromkeys(range(len(pixels)), "") or _pick(lumas)
-    stories = [
-        PixelStory(*notes.points[index].tolist(), why=why, trace=trace_pixel(lumas[index], settings.warmup))
-        for index, why in picked.items()
-    ]
+    training = _warm_up(opened, settings, pixels)
+    detector = training.finish()
+    lumas = np.stack(list(training.lumas.values()), axis=1)
+    stories = []
+    for index, why in (dict.fromkeys(range(len(pixels)), "") or _pick(lumas)).items():
+        x, y = training.points[index].tolist()
+        stories.append(PixelStory(x, y, why, trace_pixel(lumas[index], settings.warmup)))
     return Inspection(
-        opened.name,
-        settings,
-        report,
-        notes.size,
-        notes.first_frame,
-        np.array(notes.numbers),
-        segmenter.convergent_frames,
-        segmenter.background(),
-        stories,
+        source=opened.name,
+        settings=settings,
+        report=detector.report,
+        size=training.size,
+        first_frame=training.first_frame,
+        frame_numbers=np.array(list(training.lumas)),
+        convergent_frames=detector.convergent_frames,
+        background=detector.model.background(),
+        pixels=stories,
     )
+
+
+def _warm_up(source: Source, settings: Settings, pixels: Sequence[Point]) -> _NotingTraining:
+    if source.live:
+        Segmenter(settings).prepare()  # or frames would be dropped while the kernels compile
+    looks_ahead = settings.warmup.lookahead and source.replayable and not source.live
+    training = None
+    with closing(source.frames(threading.Event())) as frames:
+        for frame in filter(None, frames):
+            training = training or _NotingTraining(settings, frame.image, pixels)
+            if training.size == frame.image.shape[1::-1]:
+                training.note(frame, looks_ahead)
+            else:
+                training.interrupt()
+            if training.is_over(looks_ahead):
+                break
+    if training is None or not training.lumas:
+        raise QosError(f"{source.name} gave no frame to learn from")
+    return training
 
 
 def _pick(lumas: np.ndarray) -> dict[int, str]:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+import qos
 from qos.cli import main
 from qos.inspection.figure import draw
 from qos.inspection.observe import observe
@@ -32,8 +33,9 @@ def clip(tmp_path_factory, frames):
 
 
 def assert_traces_agree_with_the_map(inspection):
+    full_size = cv2.resize(inspection.convergent_frames, inspection.size, interpolation=cv2.INTER_NEAREST)
     for pixel in inspection.pixels:
-        assert pixel.trace.convergent_frame == inspection.convergent_frames[pixel.y, pixel.x]
+        assert pixel.trace.convergent_frame == full_size[pixel.y, pixel.x]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,9 @@ def assert_traces_agree_with_the_map(inspection):
 )
 def test_the_traces_are_what_the_warmup_saw(clip, changes):
     points = [(x, x * 3 // 4) for x in range(3, 160, 14)]
-    inspection = observe(clip, with_changes(PAPER, changes), points)
+    settings = with_changes(PAPER, changes)
+    inspection = observe(clip, settings, points)
+    assert inspection.report == next(r for r in qos.segment(clip, settings) if r.state == "ready").warmup
     assert any(pixel.trace.converged for pixel in inspection.pixels)
     assert_traces_agree_with_the_map(inspection)
 
@@ -67,7 +71,7 @@ def test_rejected_frames_are_left_out(tmp_path, frames):
 def test_the_busy_pixel_is_on_the_boxs_path(clip):
     picked = {pixel.why: pixel for pixel in observe(clip, PAPER).pixels}
     assert 50 <= picked["busy"].y < 70
-    assert not 50 <= picked["quiet"].y < 70
+    assert picked["quiet"].trace.values.max() < 200 < picked["busy"].trace.values.max()
 
 
 @pytest.fixture
