@@ -13,7 +13,8 @@ from qos.sources.base import Source
 from qos.sources.live import Stream, Webcam
 from qos.sources.remote import Pipe, RemoteFile
 from qos.sources.secrets import redact
-from qos.sources.sequence import ImageSequence, TiffStack, count_pages
+from qos.sources.sequence import ImageSequence
+from qos.sources.stack import TiffStack, count_pages
 from qos.sources.stills import IMAGE_SUFFIXES, TIFF_SUFFIXES, is_pattern, list_images, match_images
 from qos.sources.video import VideoFile
 

@@ -10,20 +10,25 @@ _HIDDEN = "***"
 _PORT = r"\d+(?:[/?\s]|$)"
 # People paste passwords unescaped, so one runs to the last @ and may hold anything, even spaces.
 _PASSWORD_IN_TEXT = re.compile(rf"(://[^\s/:\[]*:)(?:(?:(?!://)\S)*|(?!{_PORT})(?:(?!://).)*?)@")
-_PASSWORD_IN_QUERY = re.compile(
-    r"((?:pass(?:word|wd|phrase)?|pwd|loginpas|token|secret|signature|[?&](?:key|auth|sig))=)[^&\s\"']+", re.I
-)
+_PASSWORD_IN_QUERY = re.compile(r"((?:pass(?:word|wd|phrase)?|pwd|loginpas)=)[^&\s]+", re.I)
+_TOKEN_IN_QUERY = re.compile(r"((?:token|secret|signature|[?&](?:key|auth|sig))=)[^&\s]+", re.I)
 _LOGIN = re.compile(rf"(\w+://)([^/:\[]*)(?::(?!{_PORT})(.*))?@([^@]*)", re.S)
 _ESCAPED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*", re.A)
 _PLACEHOLDER = "{password}"
 
 
 def redact(text: str) -> str:
-    """The text with the password of every URL in it hidden."""
+    """The text with the password of every URL in it hidden.
+
+    A text that is itself a URL also loses its access tokens. A sentence keeps them, since the log has to give
+    the browser page's address.
+    """
     if "://" not in text:
         return text
     if (login := _LOGIN.fullmatch(text)) and login[3] and "://" not in login[3]:
         text = f"{login[1]}{login[2]}:{_HIDDEN}@{login[4]}"
+    if re.fullmatch(r"\s*\w+://\S*\s*", text):
+        text = _TOKEN_IN_QUERY.sub(rf"\1{_HIDDEN}", text)
     return _PASSWORD_IN_QUERY.sub(rf"\1{_HIDDEN}", _PASSWORD_IN_TEXT.sub(rf"\1{_HIDDEN}@", text))
 
 

@@ -1,4 +1,4 @@
-"""Stills as a video: many files, or the pages of one TIFF."""
+"""Many image files as one video."""
 
 import os
 import threading
@@ -16,11 +16,11 @@ import numpy as np
 from qos.errors import FrameError, QosError
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame
-from qos.sources.handoff import MAX_BYTES
-from qos.sources.stills import READ_FLAGS, as_frame, check_declared_size, read_image
+from qos.sources.stills import read_image
 from qos.sources.threaded import Frames, ThreadedSource
 
 _DECODERS = min(os.cpu_count() or 1, 4)
+_BATCH_BYTES, _BATCH_FILES = 2 << 20, 8
 
 
 class ImageSequence(ThreadedSource):
@@ -39,22 +39,16 @@ class ImageSequence(ThreadedSource):
             yield from self._without_strays(first, frames)
 
     def _decoded(self, halt: threading.Event) -> Frames:
-        with ThreadPoolExecutor(_DECODERS, "stills") as pool:
-            started = (pool.submit(read_image, path) for path in self._paths)
-            pending = deque(islice(started, _DECODERS))
-            number = 0
-            while pending and not halt.is_set():
-                number += 1
-                try:
-                    image = pending.popleft().result()
-                except FrameError:
-                    raise
-                except QosError as error:
-                    self._report_damage(f"{error}; frame {number} is skipped")
-                    continue
-                finally:
-                    pending.extend(islice(started, 1))
-                yield Frame(image, number, (number - 1) / self._rate, time.monotonic())
+        with closing(_read_in_parallel(self._paths)) as outcomes:
+            for number, outcome in enumerate(outcomes, 1):
+                if halt.is_set():
+                    return
+                if isinstance(outcome, FrameError):
+                    raise outcome
+                if isinstance(outcome, QosError):
+                    self._report_damage(f"{outcome}; frame {number} is skipped")
+                else:
+                    yield Frame(outcome, number, (number - 1) / self._rate, time.monotonic())
 
     def _without_strays(self, first: list[Frame], rest: Iterator[Frame]) -> Frames:
         """Convert a lone still of another size or depth, which would cost two warm-ups."""
@@ -73,33 +67,27 @@ class ImageSequence(ThreadedSource):
                 yield frame._replace(image=_converted(frame.image, usual))
 
 
-class TiffStack(ThreadedSource):
-    def __init__(self, path: Path, pages: int, settings: InputSettings) -> None:
-        super().__init__(str(path), settings, live=bool(settings.live), stored=True)
-        check_declared_size(self.name, path)
-        self._path = path
-        self._pages = self.declared_frames = pages
-
-    def _read(self, halt: threading.Event) -> Frames:
-        for index, image in enumerate(self._images()):
-            yield Frame(as_frame(self.name, image), index + 1, index / self._rate, time.monotonic())
-
-    def _images(self) -> Generator[np.ndarray, None, None]:
-        # Each call walks the pages from the first, so it fetches as many as memory allows.
-        done, batch = 0, 1
-        while done < self._pages:
-            images = cv2.imreadmulti(os.fsencode(self._path), done, batch, flags=READ_FLAGS)[1]  # type: ignore[call-overload]
-            if not images and not done:
-                raise QosError(f"{self.name} holds no image that can be decoded")
-            if not images:
-                self._report_damage(f"{self.name} is damaged or cut short after page {done}")
-                return
-            yield from images
-            done, batch = done + len(images), max(MAX_BYTES // images[-1].nbytes, 1)
+def _read_in_parallel(paths: list[Path]) -> Generator[np.ndarray | QosError, None, None]:
+    """Small images go to a thread in batches, because handing one over costs as much as decoding it."""
+    waiting = iter(paths)
+    with ThreadPoolExecutor(_DECODERS, "stills") as pool:
+        pending = deque(pool.submit(_read_batch, [path]) for path in islice(waiting, _DECODERS))
+        while pending:
+            outcomes = pending.popleft().result()
+            size = getattr(outcomes[-1], "nbytes", _BATCH_BYTES)
+            if batch := list(islice(waiting, min(_BATCH_BYTES // size + 1, _BATCH_FILES))):
+                pending.append(pool.submit(_read_batch, batch))
+            yield from outcomes
 
 
-def count_pages(path: Path) -> int:
-    return cv2.imcount(os.fsencode(path))  # type: ignore[call-overload]
+def _read_batch(paths: list[Path]) -> list[np.ndarray | QosError]:
+    outcomes: list[np.ndarray | QosError] = []
+    for path in paths:
+        try:
+            outcomes.append(read_image(path))
+        except QosError as error:
+            outcomes.append(error)
+    return outcomes
 
 
 def _alike(image: np.ndarray, other: np.ndarray) -> bool:
@@ -110,4 +98,4 @@ def _converted(image: np.ndarray, like: np.ndarray) -> np.ndarray:
     image = cv2.resize(image, like.shape[1::-1], interpolation=cv2.INTER_AREA)
     if image.ndim != like.ndim:
         image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY if like.ndim == 2 else cv2.COLOR_GRAY2BGR)
-    return np.rint(image * (np.iinfo(like.dtype).max / np.iinfo(image.dtype).max)).astype(like.dtype)
+    return np.rint(image * 257.0 ** (like.itemsize - image.itemsize)).astype(like.dtype)

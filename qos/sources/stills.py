@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
-import imagesize
+import imagesize  # type: ignore[import-untyped]
 import numpy as np
 
 from qos.errors import FrameError, QosError

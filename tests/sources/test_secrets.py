@@ -38,6 +38,12 @@ def test_passwords_in_queries(monkeypatch):
     assert with_password("http://camera/?pwd={password}", "SECRET") == "http://camera/?pwd=a%26b"
 
 
+def test_a_token_is_hidden_in_a_source_but_not_in_an_announcement():
+    url = "http://127.0.0.1:8000/?token=abc"
+    assert redact(url) == "http://127.0.0.1:8000/?token=***"
+    assert redact(f"Watch at {url}") == f"Watch at {url}"
+
+
 def test_a_password_variable_that_cannot_be_used_is_an_error(monkeypatch):
     monkeypatch.delenv("SECRET", raising=False)
     with pytest.raises(SettingsError, match="not set"):

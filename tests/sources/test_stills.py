@@ -1,5 +1,7 @@
 import os
 import struct
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -117,3 +119,16 @@ def test_a_still_over_8k_is_refused_by_its_header(tmp_path):
     (tmp_path / "a.png").write_bytes(png[:16] + struct.pack(">II", 20000, 20000) + png[24:])
     with pytest.raises(FrameError, match=r"20000×20000.*8K"):
         read_all(source_of(tmp_path))
+
+
+def test_the_image_libraries_cannot_flood_stderr(tmp_path):
+    jpeg = cv2.imencode(".jpg", flat(9))[1].tobytes()
+    for number in range(30):
+        (tmp_path / f"{number}.jpg").write_bytes(jpeg.replace(b"\xff\xda", b"stray\xff\xda"))
+    program = (
+        "import os, sys; from qos.sources.chatter import *; from tests.sources.reading import *\n"
+        "with limited_chatter(): print(len(read_all(source_of(sys.argv[1])))); os.write(2, b'other')"
+    )
+    done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
+    assert (done.stdout, done.stderr.count("Corrupt JPEG")) == ("30\n", 3)
+    assert done.stderr.endswith("other")
