@@ -80,5 +80,10 @@ class Result:
     @cached_property
     def boxes(self) -> list[Box]:
         """The bounds of each 8-connected blob of at least `min_area` pixels."""
-        stats = cv2.connectedComponentsWithStats(self.mask)[2][1:]
-        return [Box(*row) for row in stats[stats[:, 4] >= self.min_area, :4].tolist()]
+        from subtractors.common.blobs import Blobs  # loads numba, which a reader of recordings can do without
+
+        blobs = Blobs(self.mask).table
+        return [
+            Box(left, top, right - left, bottom - top)
+            for left, top, right, bottom in blobs[blobs[:, -1] >= self.min_area, :-1].tolist()
+        ]

@@ -1,0 +1,1 @@
+"""Noticing that the whole view has changed, and undoing a change of light."""

@@ -1,0 +1,1 @@
+"""How many and which samples seed a subtractor."""

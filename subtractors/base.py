@@ -1,0 +1,146 @@
+"""What every subtractor offers, and the seeding that they all share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import cv2
+import numpy as np
+
+from subtractors.common.chance import NO_NEIGHBOURS
+from subtractors.common.morphology import Morphology
+from subtractors.common.slots import deposit, fill_up
+from subtractors.lanes.planes import as_pixels, inner, padded, split
+from subtractors.lanes.team import Team
+from subtractors.state import Stateful
+
+_BACKGROUND_SLOTS = 5  # few, so that the picture is quick to make
+
+
+class Shape(NamedTuple):
+    height: int
+    width: int
+    channels: int  # 1 or 3
+
+
+class Subtractor(Stateful, ABC):
+    """A model of one scene. Frames are contiguous uint8 arrays of its shape, and are never kept.
+
+    A warm-up seeds it: `observe` each frame in order, `collect` samples from any of them, then `seed`.
+    """
+
+    STATE: ClassVar[tuple[str, ...]] = ("samples", "age")
+    STATE_BYTES: ClassVar[int] = 8  # roughly, for each pixel and channel, beside the samples
+    FILL_OFFSETS: ClassVar[np.ndarray] = NO_NEIGHBOURS  # whose samples fill the slots that stay empty
+    STARTS_FROM_ONE_FRAME: ClassVar[bool] = False  # as published; otherwise from a frame for each slot
+    PUBLISHED: ClassVar[bool] = True  # mode `none` must leave it as its authors describe it
+
+    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
+        self.settings = settings  # may be replaced between frames, except for keys that need relearning
+        self.shape, self.team, self._seed = shape, team, seed
+        self.height, self.width, self.channels = self.grid(settings, shape)
+        planes = self.planes(self.channels)
+        self.samples = padded(self.height, settings.samples, planes, self.width)
+        self.features = padded(self.height, planes, self.width)  # the latest frame, as a sample
+        self.raw, self.clean = self.plane(), self.plane()  # the mask before and after clean-up
+        self.filters = Morphology(team, self.width)
+        self.age = 0  # frames since it was seeded
+
+    @classmethod
+    def grid(cls, settings: Any, shape: Shape) -> Shape:
+        """The pixels that are modelled for frames of this shape."""
+        return shape
+
+    @staticmethod
+    def planes(channels: int) -> int:
+        """The bytes of a sample: a value for each channel, and any features."""
+        return channels
+
+    @classmethod
+    def bytes_needed(cls, settings: Any, shape: Shape) -> int:
+        height, width, channels = cls.grid(settings, shape)
+        return height * width * (settings.samples * cls.planes(channels) + channels * cls.STATE_BYTES)
+
+    def parts(self) -> dict[str, Stateful]:
+        """Everything that holds learned state, by its name in a saved model."""
+        return {"model": self}
+
+    def observe(self, frame: np.ndarray, first: bool) -> None:
+        """See the next frame of the warm-up, for statistics that need adjacent frames."""
+
+    def collect(self, frame: np.ndarray, slots: np.ndarray) -> None:
+        """Store each pixel, with its features in this frame, in the slot that `slots` names (or NO_SLOT).
+
+        `slots` is a picture of bytes that covers the frame, at any size.
+        """
+        self.describe(frame)
+        self.run(deposit, self.samples, self.features, self._on_grid(slots), self.width)
+
+    def seed(self, held: np.ndarray, latest: np.ndarray, as_published: bool = False) -> None:
+        """Start afresh from the first `held` slots of each pixel, at least one, and the latest frame."""
+        self.age = 0
+        held = self._on_grid(held)
+        self.run(fill_up, self.samples, held, self.FILL_OFFSETS, self.key, self.width)
+        self.describe(latest)
+        self.settle(held, as_published)
+
+    def apply(self, frame: np.ndarray, learn: bool = True, seconds: float = 0.04) -> np.ndarray:
+        """A new 0/255 mask of the frame, which came `seconds` after the one before."""
+        self.age += 1
+        return self.segment(frame, learn, seconds)
+
+    def background(self) -> np.ndarray:
+        """The learned scene, as a frame."""
+        values = inner(self.samples[:, :_BACKGROUND_SLOTS, self.value_planes()], self.width)
+        return self.as_frame(_median_of_slots(values))
+
+    def describe(self, frame: np.ndarray) -> None:
+        """Fill `features` from the frame."""
+        self.run(split, as_pixels(frame), self.features)
+
+    def settle(self, held: np.ndarray, as_published: bool) -> None:
+        """Set whatever else the method keeps, once all slots are filled."""
+
+    @abstractmethod
+    def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
+        """Classify the frame and, if `learn`, update the model; otherwise the samples must not change."""
+
+    @property
+    def key(self) -> int:
+        """The key of this frame's random choices."""
+        return (self._seed << 31) ^ (self.age & 0x7FFFFFFF)
+
+    def run(self, kernel: Any, *arguments: Any) -> None:
+        self.team.run(kernel, self.height, *arguments)
+
+    def plane(self, *depth: int, dtype: Any = np.uint8) -> np.ndarray:
+        return padded(self.height, *depth, self.width, dtype=dtype)
+
+    def filtered_mask(self) -> np.ndarray:
+        """The median of `raw`, as the mask to return."""
+        return inner(self.filters.median(self.raw, self.settings.median, self.clean), self.width).copy()
+
+    def value_planes(self) -> slice:
+        """Where a sample has its channels."""
+        return slice(self.channels)
+
+    def as_frame(self, planes: np.ndarray) -> np.ndarray:
+        """(H, C, W) values as an image."""
+        return cv2.merge([planes[:, channel] for channel in range(self.channels)])
+
+    def _on_grid(self, picture: np.ndarray) -> np.ndarray:
+        plane = self.plane()
+        size = (self.width, self.height)
+        inner(plane, self.width)[:] = cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return plane
+
+
+def _median_of_slots(values: np.ndarray) -> np.ndarray:
+    """The median along axis 1, by whole-array exchanges: far quicker than np.median on a short axis."""
+    slots = [values[:, index] for index in range(values.shape[1])]
+    for done in range(len(slots) // 2 + 1):
+        for other in range(done + 1, len(slots)):
+            slots[done], slots[other] = (
+                np.minimum(slots[done], slots[other]),
+                np.maximum(slots[done], slots[other]),
+            )
+    return slots[len(slots) // 2]

@@ -1,0 +1,52 @@
+"""Square filters of padded 0/255 masks. Median, dilation and erosion are all a count and a threshold."""
+
+import numpy as np
+
+from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.ops import u8, where
+from subtractors.lanes.planes import blocks, extend_edges, inside, nearest_row
+from subtractors.lanes.team import Share, Team, rows
+
+
+@step
+def _count_columns(mask: np.ndarray, y: int, radius: int, counts: np.ndarray, width: int) -> None:
+    for x in blocks(width):
+        count = u8(0)
+        for dy in range(-radius, radius + 1):
+            count -= load(mask, (nearest_row(y + dy, len(mask)), x))  # as a byte, 255 is −1
+        store(counts, (0, x), count)
+    extend_edges(counts, 0, width)
+
+
+@kernel
+def _vote(share: Share, mask: np.ndarray, out: np.ndarray, radius: int, needed: int, width: int) -> None:
+    counts = scratch(np.uint8)
+    for y in rows(share):
+        _count_columns(mask, y, radius, counts, width)
+        for x in blocks(width):
+            votes = u8(0)
+            for dx in range(-radius, radius + 1):
+                votes += load(counts, (0, x + dx))
+            store(out, (y, x), where((votes >= needed) & inside(x, width), 255, 0))
+
+
+class Morphology:
+    """Each filter reads `mask`, with its borders repeated, and returns `out`. Sizes are odd, up to 15."""
+
+    def __init__(self, team: Team, width: int) -> None:
+        self._team, self._width = team, width
+
+    def median(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
+        """With a size of 0 or 1, `mask` itself is returned."""
+        return self._filter(mask, size, size * size // 2 + 1, out) if size > 1 else mask
+
+    def dilate(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
+        return self._filter(mask, size, 1, out)
+
+    def erode(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
+        return self._filter(mask, size, size * size, out)
+
+    def _filter(self, mask: np.ndarray, size: int, needed: int, out: np.ndarray) -> np.ndarray:
+        self._team.run(_vote, len(mask), mask, out, size // 2, needed, self._width)
+        return out

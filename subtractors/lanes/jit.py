@@ -1,0 +1,45 @@
+"""How kernels are compiled and cached."""
+
+import inspect
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.extending import is_jitted
+
+# Kernels never allocate, so they can do without numba's reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SHARED_FOLDERS = [Path(__file__).parent, Path(__file__).parents[1] / "common"]
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
+    # Numba's cache watches only the function's own file, so the name carries a checksum of what it may call.
+    folders = [*_SHARED_FOLDERS, Path(inspect.getfile(function)).parent]
+    function.__qualname__ += f"_{sum(map(_checksum, folders)):x}"
+    return njit(nogil=True, cache=True, **_OPTIONS)(function)
+
+
+def step(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call. It is inlined, so a small named step costs nothing."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def is_cached(package: str) -> bool:
+    """Whether kernels of this imported package have been compiled before."""
+    return any(
+        any(Path(member.stats.cache_path).glob(f"*.{member.py_func.__qualname__}-*.nbi"))
+        for name, module in list(sys.modules.items())
+        if name.startswith(f"{package}.")
+        for member in vars(module).values()
+        if is_jitted(member) and member.stats.cache_path and member.__module__ == name
+    )

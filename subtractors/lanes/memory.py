@@ -1,0 +1,85 @@
+"""Moving vectors to and from arrays. Nothing here checks bounds: see `planes` for the padding."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from subtractors.lanes.vector import LANES, Vector, common_vector, shuffle, to_vector
+
+MAX_WIDTH = 8192
+_SCRATCH_SHAPE = (4, MAX_WIDTH + 4 * LANES)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, count: int = LANES) -> Any:
+    """A pointer to `count` elements from `array[index]` on, given these as the first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    parts = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+    index = [context.cast(builder, part, given, types.intp) for part, given in parts]
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(
+        pointer, ir.VectorType(context.get_data_type(array_type.dtype), count).as_pointer()
+    )
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The 32 elements from `array[index]` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=1)
+
+    return Vector(array.dtype)(array, index), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write a vector, or a scalar 32 times, from `array[index]` on."""
+    vector = common_vector(Vector(array.dtype), value)
+    if vector is None:
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lanes = to_vector(context, builder, values[2], value, vector)
+        builder.store(lanes, _address(context, builder, signature, values), align=1)
+
+    return types.void(array, index, value), emit
+
+
+@intrinsic
+def load_triples(typing: Any, array: Any, index: Any) -> Any:
+    """Three vectors from 32 interleaved triples, such as BGR pixels."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        triples = builder.load(_address(context, builder, signature, values, 3 * LANES), align=1)
+        parts = [shuffle(builder, triples, range(first, 3 * LANES, 3)) for first in range(3)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(Vector(array.dtype), 3)(array, index), emit
+
+
+@intrinsic
+def scratch(typing: Any, element: Any) -> Any:
+    """Four padded rows of the given element type on this thread's stack, uninitialised."""
+    array_type = types.Array(element.instance_type, 2, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data_type = context.get_data_type(array_type.dtype)
+        size = context.get_abi_sizeof(data_type)
+        rows, columns = _SCRATCH_SHAPE
+        with builder.goto_entry_block():
+            data = builder.alloca(data_type, rows * columns)
+            data.align = 64
+        array = context.make_array(array_type)(context, builder)
+        shape, strides = (
+            [context.get_constant(types.intp, number) for number in numbers]
+            for numbers in (_SCRATCH_SHAPE, (columns * size, size))
+        )
+        populate_array(array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return array_type(element), emit

@@ -1,0 +1,139 @@
+"""Running a kernel on several threads.
+
+Every thread calls the same serial kernel, whose `for y in rows(share)` claims bands of rows from a shared
+counter. The caller starts at once and a helper joins when it wakes, so a busy core delays nobody. Unlike
+numba's own threading layers this needs no system library, is safe from any thread, and leaves the cores to
+the decoder between frames.
+"""
+
+import os
+import threading
+import time
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from subtractors.lanes.jit import kernel
+
+Share = np.ndarray  # four int64 counters, named below
+_CLAIMED, _FINISHED, _TOTAL, _BAND = range(4)
+_WORTH_SHARING = 120e-6  # seconds; waking a helper takes about half of this
+_BANDS_PER_THREAD = 12
+_SPINS = 100_000
+
+
+class _RowIterator(types.SimpleIteratorType):
+    def __init__(self) -> None:
+        super().__init__("claimed_rows", types.int64)
+
+
+@register_model(_RowIterator)
+class _RowIteratorModel(models.StructModel):
+    def __init__(self, manager: Any, iterator: _RowIterator) -> None:
+        cells = [(name, types.EphemeralPointer(types.int64)) for name in ("first", "row", "end")]
+        super().__init__(manager, iterator, [("share", types.CPointer(types.int64)), *cells])
+
+
+@intrinsic
+def rows(typing: Any, share: Any) -> Any:
+    """Iterate over the rows that this thread claims. The loop must run to its end."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        state = context.make_helper(builder, signature.return_type)
+        state.share = context.make_array(share)(context, builder, values[0]).data
+        zero = context.get_constant(types.int64, 0)
+        state.first, state.row, state.end = (cgutils.alloca_once_value(builder, zero) for _ in range(3))
+        return state._getvalue()
+
+    return _RowIterator()(share), emit
+
+
+@lower_builtin("iternext", _RowIterator)
+@iternext_impl(RefType.UNTRACKED)
+def _next_row(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
+    state = context.make_helper(builder, signature.args[0], values[0])
+    claimed, finished, total, band = (cgutils.gep(builder, state.share, index) for index in range(4))
+    with builder.if_then(builder.icmp_signed("==", builder.load(state.row), builder.load(state.end))):
+        builder.atomic_rmw(
+            "add", finished, builder.sub(builder.load(state.end), builder.load(state.first)), "release"
+        )
+        first = builder.atomic_rmw("add", claimed, builder.load(band), "monotonic")
+        end, last = builder.add(first, builder.load(band)), builder.load(total)
+        builder.store(first, state.first)
+        builder.store(first, state.row)
+        builder.store(builder.select(builder.icmp_signed("<", end, last), end, last), state.end)
+    row = builder.load(state.row)
+    result.set_valid(builder.icmp_signed("<", row, builder.load(state.end)))
+    result.yield_(row)
+    builder.store(builder.add(row, row.type(1)), state.row)
+
+
+@intrinsic
+def _finished_rows(typing: Any, share: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counters = context.make_array(share)(context, builder, values[0]).data
+        return builder.load_atomic(cgutils.gep(builder, counters, _FINISHED), "acquire", 8)
+
+    return types.int64(share), emit
+
+
+@kernel
+def _await_rows(share: Share) -> bool:
+    """Spin for the last bands, which is quicker than being woken."""
+    spins = 0
+    while spins < _SPINS and _finished_rows(share) < share[_TOTAL]:
+        spins += 1
+    return spins < _SPINS
+
+
+_inboxes: list[SimpleQueue[tuple[Any, ...]]] = []  # one for each helper thread of the process
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_inboxes.clear)
+
+
+def _help(inbox: SimpleQueue[tuple[Any, ...]]) -> None:
+    while True:
+        work, arguments = inbox.get()
+        work(*arguments)
+        del arguments  # or a discarded model would stay in memory
+
+
+def _helpers(count: int) -> list[SimpleQueue[tuple[Any, ...]]]:
+    while len(_inboxes) < count:
+        inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        threading.Thread(target=_help, args=(inbox,), name="qos-lanes", daemon=True).start()
+        _inboxes.append(inbox)
+    return _inboxes[:count]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Team:
+    """Runs kernels on up to `threads` threads; 0 means one for each core."""
+
+    def __init__(self, threads: int = 0) -> None:
+        self._seconds: dict[Any, float] = {}  # the work that each kernel took last time
+        self.resize(threads)
+
+    def resize(self, threads: int) -> None:
+        self.threads = threads or _cores()
+
+    def run(self, work: Any, height: int, *arguments: Any) -> None:
+        """Have `work(share, *arguments)` do rows 0 to `height`, and wait until all are done."""
+        threads = min(self.threads, 1 + int(self._seconds.get(work, 0) / _WORTH_SHARING))
+        band = height if threads == 1 else -(-height // (threads * _BANDS_PER_THREAD))
+        share = np.array((0, 0, height, band), np.int64)
+        started = time.perf_counter()
+        for inbox in _helpers(threads - 1):
+            inbox.put((work, (share, *arguments)))
+        work(share, *arguments)
+        while share[_FINISHED] < height and not _await_rows(share):
+            time.sleep(20e-6)  # the helper has lost its core: offer this one
+        self._seconds[work] = (time.perf_counter() - started) * threads
