@@ -1,8 +1,6 @@
 """The text files of a recording. They are valid at every moment, and never ahead of the masks."""
 
-import errno
 import json
-import os
 from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,10 +23,14 @@ class _Lines:
 
     def append(self, record: Mapping[str, Any]) -> None:
         line = json.dumps(record).encode() + b"\n"
-        if self._file.write(line) != len(line):
+        try:
+            written = 0
+            while written < len(line):  # a full disk takes a part, and says why at the next attempt
+                written += self._file.write(line[written:])
+        except OSError:
             self._file.truncate(self.size)
             self._file.seek(self.size)
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            raise
         self.size += len(line)
 
     def close(self) -> None:

@@ -1,0 +1,208 @@
+import json
+import logging
+import threading
+import time
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qos import QosError, Result, SettingsError, read_recording
+from qos.pipeline.sink import Status
+from qos.pipeline.tally import Tally
+from qos.recording.layout import Layout
+from qos.recording.png import PngFolder, encode_png
+from qos.recording.recorder import Recorder
+from qos.result import WarmupReport
+from qos.settings.load import with_changes
+from qos.sources.base import SourceCounts
+from tests.clips import ffmpeg
+
+FORMATS = pytest.mark.parametrize("name", ["masks", "masks.mkv"])
+
+
+def random_masks(count, width=161, height=121):
+    return list(np.random.default_rng(0).integers(0, 2, (count, height, width), np.uint8) * 255)
+
+
+def result_of(mask, number, seconds):
+    image = np.full((*mask.shape, 3), 90, np.uint8)
+    return Result(mask, "ready", number, seconds, "vibe", WarmupReport("paper"), min_area=500, image=image)
+
+
+def start(path, source="clip.mp4", live=False, **output):
+    settings = with_changes(None, {"output": {"path": path and str(path), **output}})
+    status = Status(settings, source, live, SourceCounts(), captured=time.monotonic())
+    return Recorder(settings.output, SimpleNamespace(fps=25.0), source, Tally(live)), status
+
+
+def record(path, masks, numbers=None, times=None, streaks=None, **options):
+    recorder, status = start(path, **options)
+    for i, mask in enumerate(masks):
+        result = result_of(mask, numbers[i] if numbers else i + 1, times[i] if times else i / 25)
+        recorder.add(result, status, streaks[i] if streaks else 0)
+    recorder.close("end_of_input")
+
+
+def counts_in(path):
+    return json.loads(Layout(path).index("run.json").read_text())["counts"]
+
+
+@given(st.integers(1, 70), st.integers(1, 20))
+def test_opencv_reads_the_png_exactly(width, height):
+    [mask] = random_masks(1, width, height)
+    decoded = cv2.imdecode(np.frombuffer(encode_png(mask), np.uint8), cv2.IMREAD_UNCHANGED)
+    assert np.array_equal(decoded, mask)
+
+
+@FORMATS
+@pytest.mark.parametrize("size", [(161, 121), (1, 1), (33, 2)])
+def test_masks_and_uneven_times_come_back_exactly(tmp_path, name, size):
+    path = tmp_path / "テスト é 100%d 08:10" / name
+    masks, times = random_masks(5, *size), [0.0, 0.2, 0.2004, 0.24, 7.5]
+    record(path, masks, times=times)
+    found = list(read_recording(path))
+    assert [(m.number, m.time) for m in found] == list(enumerate(times, 1))
+    assert np.array_equal([m.mask for m in found], masks)
+
+
+def test_ffmpeg_finds_the_same_masks_and_times_in_the_video(tmp_path):
+    path, masks = tmp_path / "m.mkv", random_masks(3)
+    record(path, masks, times=[0.0, 0.2, 1.234])
+    same = ("-i", path, "-fps_mode", "passthrough", "-enc_time_base", "1/1000")
+    assert ffmpeg(*same, "-f", "rawvideo", "-pix_fmt", "gray", "-") == np.stack(masks).tobytes()
+    lines = [line for line in ffmpeg(*same, "-f", "framecrc", "-").splitlines() if line[:1] != b"#"]
+    assert [int(line.split(b",")[2]) for line in lines] == [0, 200, 1234]
+
+
+@FORMATS
+def test_numbers_past_999999_and_a_new_size_read_back_in_order(tmp_path, name):
+    masks, numbers = random_masks(2) + random_masks(2, 120, 120), [999_998, 999_999, 1_000_000, 1_000_001]
+    record(tmp_path / name, masks, numbers)
+    found = list(read_recording(tmp_path / name))
+    assert [m.number for m in found] == numbers
+    assert all(np.array_equal(m.mask, mask) for m, mask in zip(found, masks, strict=True))
+
+
+def test_video_is_cut_into_segments(tmp_path):
+    masks = random_masks(60, 16, 16)
+    record(tmp_path / "m.mkv", masks, segment_seconds=1)
+    assert sorted(p.name for p in tmp_path.glob("*.mkv")) == ["m.mkv", "m.part0002.mkv", "m.part0003.mkv"]
+    assert np.array_equal([m.mask for m in read_recording(tmp_path / "m.mkv")], masks)
+
+
+@FORMATS
+def test_overwrite_is_needed_and_removes_only_the_recording(tmp_path, name):
+    path = tmp_path / name
+    record(path, random_masks(60, 8, 8), segment_seconds=1)
+    folder = Layout(path).folder
+    others = [folder / n for n in ("notes.txt", "bin1.png", "binary.png", "masks.old.mkv", "masks.mp4")]
+    for other in others:
+        other.write_text("mine")
+    with pytest.raises(SettingsError, match="--overwrite"):
+        start(path)
+    record(path, random_masks(1), overwrite=True)
+    assert len(list(read_recording(path))) == 1
+    assert all(other.read_text() == "mine" for other in others)
+    assert len(list(folder.iterdir())) == len(others) + 4
+
+
+@FORMATS
+def test_a_run_without_frames_leaves_the_earlier_recording(tmp_path, name):
+    record(tmp_path / name, random_masks(3))
+    record(tmp_path / name, [], overwrite=True)
+    assert len(list(read_recording(tmp_path / name))) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("m.mkv", "m.mkv"), ("m", "m"), ("m", "m/bin%06d.png"), ("m", "m/*.png")]
+)
+def test_the_source_is_never_overwritten(tmp_path, name, source):
+    record(tmp_path / name, random_masks(1))
+    with pytest.raises(SettingsError, match="holds the source"):
+        start(tmp_path / name, source=str(tmp_path / source), overwrite=True)
+
+
+def test_a_name_with_the_start_time_never_collides(tmp_path):
+    name, moment = str(tmp_path / "yard-{start}"), datetime(2030, 5, 6, 7, 8, 9, tzinfo=UTC)
+    first = Layout.named(name, moment).path
+    record(first, random_masks(1))
+    assert first.name == "yard-20300506T070809Z"
+    assert Layout.named(name, moment).path.name == "yard-20300506T070809Z-2"
+
+
+def test_only_motion_keeps_whole_runs_and_no_flicker(tmp_path):
+    streaks = [0, 1, 2, 0, 1, 2, 3, 4, 5, 6, 0, 1]
+    record(tmp_path, random_masks(12, 8, 8), streaks=streaks, only_motion=True)
+    assert [m.number for m in read_recording(tmp_path)] == [5, 6, 7, 8, 9, 10]
+    assert counts_in(tmp_path).items() >= {"received": 12, "recorded": 6, "without_motion": 6}.items()
+
+
+def test_a_live_recording_counts_drops_and_forecasts_its_disk_use(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr("qos.recording.recording._CHECK_SECONDS", 0)
+    with caplog.at_level(logging.INFO):
+        record(tmp_path, random_masks(3, 8, 8), [2, 3, 9], [0, 1, 3], live=True)
+    assert counts_in(tmp_path).items() >= {"received": 9, "recorded": 3, "dropped": 6}.items()
+    assert "0.36 GB a day" in caplog.text  # three disk blocks and their lines in three seconds
+
+
+def test_recording_stops_at_the_floor_of_free_space(tmp_path):
+    with pytest.raises(QosError, match="min_free_mb"):
+        start(tmp_path, min_free_mb=10**9)
+    recorder, status = start(tmp_path)
+    status = Status(with_changes(status.settings, {"output.min_free_mb": 10**9}), "", False, SourceCounts())
+    recorder.add(result_of(random_masks(1)[0], 1, 0), status, 0)
+    with pytest.raises(QosError, match="min_free_mb"):
+        recorder.close("stopped")
+    assert len(list(read_recording(tmp_path))) == 1
+
+
+def test_a_stalled_disk_holds_up_the_producer(tmp_path, monkeypatch):
+    disk_is_free, write, added = threading.Event(), PngFolder.write, []
+    monkeypatch.setattr(PngFolder, "write", lambda *a: disk_is_free.wait() and write(*a))
+    recorder, status = start(tmp_path)
+
+    def produce():
+        for number, mask in enumerate(random_masks(50, 8, 8), 1):
+            recorder.add(result_of(mask, number, number), status, 0)
+            added.append(number)
+
+    producer = threading.Thread(target=produce)
+    producer.start()
+    producer.join(0.3)
+    backlog = len(added)
+    disk_is_free.set()
+    producer.join()
+    recorder.close("stopped")
+    assert backlog < 10
+    assert len(list(read_recording(tmp_path))) == 50
+
+
+def test_the_annotated_view_is_h264_that_browsers_play(tmp_path):
+    import av
+
+    record(None, random_masks(4), times=[5.0, 5.04, 5.5, 6.0], annotated=str(tmp_path / "view.mp4"))
+    with av.open(tmp_path / "view.mp4") as video:
+        frames = list(video.decode(video=0))
+        assert (video.streams[0].codec_context.name, frames[0].format.name) == ("h264", "yuv420p")
+    assert [frame.time for frame in frames] == pytest.approx([0, 0.04, 0.5, 1])
+    assert [p.name for p in tmp_path.iterdir()] == ["view.mp4"]
+
+
+def test_the_reader_names_what_is_wrong(tmp_path):
+    with pytest.raises(QosError, match="not a recording"):
+        read_recording(tmp_path)
+    record(tmp_path, random_masks(3))
+    with (tmp_path / "frames.jsonl").open("a") as index:
+        index.write('{"frame": 4, "ti')
+    assert len(list(read_recording(tmp_path))) == 3
+    (tmp_path / "bin000002.png").unlink()
+    with pytest.raises(QosError, match="bin000002"):
+        list(read_recording(tmp_path))
+    (tmp_path / "run.json").write_text('{"format_version": 2}')
+    with pytest.raises(QosError, match="format 2"):
+        read_recording(tmp_path)
