@@ -29,10 +29,6 @@ class RtspServer:
     def url(self):
         return f"rtsp://127.0.0.1:{self.port}/cam"
 
-    @property
-    def pid(self):
-        return self._process.pid
-
     def start(self):
         """Start, or restart on the same port. Returns once it listens."""
         self.kill()

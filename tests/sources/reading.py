@@ -2,7 +2,9 @@
 
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+
+import psutil
 
 from qos.settings.input import InputSettings
 from qos.sources.opening import open_source
@@ -35,3 +37,14 @@ def until(frames, condition, patience=40):
 
 def take(frames, count):
     return until(frames, lambda taken: len(taken) == count)
+
+
+def workers(parent=None):
+    """The decoding processes of `parent`, or of this process."""
+    children = (parent or psutil.Process()).children()
+    found = []
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            if "qos.sources.worker" in child.cmdline():
+                found.append(child)
+    return found

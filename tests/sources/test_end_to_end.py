@@ -18,8 +18,10 @@ import pytest
 
 import qos
 from tests.clips import H264, ffmpeg, index_of, write_clip, write_stills
+from tests.pipeline.runs import wait_until
 from tests.rtsp import RtspServer
 from tests.scenes import backdrop, crossing, filmed, with_box
+from tests.sources.reading import workers
 
 APP = Path(__file__).parents[2] / "app.py"
 QUICK = {"method": "vibe", "warmup": {"mode": "paper", "max_frames": 20}}
@@ -45,14 +47,6 @@ def command(folder, *arguments, **options):
         finally:
             if process.poll() is None:
                 process.kill()
-
-
-def wait_for(condition, patience=90):
-    deadline = time.monotonic() + patience
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return outcome
 
 
 def test_a_stream_that_hangs_comes_back_with_a_gap_and_its_model(tmp_path):
@@ -92,9 +86,7 @@ def test_a_change_of_resolution_keeps_the_masks_coming(tmp_path):
     wide = write_clip(tmp_path / "wide.ts", crossing(50))
     square = write_clip(tmp_path / "square.ts", crossing(100, 100, 120), *H264, "-output_ts_offset", "2")
     (tmp_path / "both.ts").write_bytes(wide.read_bytes() + square.read_bytes())
-    results = segment(
-        tmp_path / "both.ts", method="steady", warmup={}, output={"path": str(tmp_path / "out")}
-    )
+    results = segment(tmp_path / "both.ts", warmup={"mode": "robust"}, output={"path": str(tmp_path / "out")})
     assert len(results) == len(list((tmp_path / "out").glob("bin*.png"))) == 150
     assert results[-1].state == "ready" and share(results[-1].mask) < 0.01
 
@@ -191,7 +183,8 @@ def test_a_refused_password_is_named_as_the_cause_but_never_shown(counter, tmp_p
 def test_a_blocked_decoder_ends_with_the_command(tmp_path, ending, status):
     os.mkfifo(tmp_path / "silent")
     with command(tmp_path, "silent") as process:
-        (worker,) = wait_for(lambda: [c for c in process.children() if "qos.sources.worker" in c.cmdline()])
+        wait_until(lambda: workers(process))
+        (worker,) = workers(process)
         process.send_signal(ending)
         assert process.wait(30) == status
-    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, patience=30)
+    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 30)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 import pytest
 
 from qos.errors import QosError
@@ -12,7 +11,7 @@ from qos.settings.input import InputSettings
 from qos.sources.live import webcam_parameters
 from tests.clips import index_of, numbered, write_clip
 from tests.rtsp import RtspServer
-from tests.sources.reading import read_all, reading, source_of, take, until
+from tests.sources.reading import read_all, reading, source_of, take, until, workers
 
 PASSWORD = "s3@cr#et%+x"
 
@@ -51,7 +50,7 @@ def test_it_recovers_from_a_kill_and_a_freeze(counter, tmp_path):
         assert taken[-1].time - taken[-1].gap_since >= 1.5
         assert (source.counts.outages, source.problem) == (2, None)
     assert np.all(np.diff([(frame.number, frame.time) for frame in taken], axis=0) > 0)
-    assert not [child for child in psutil.Process().children() if "qos.sources.worker" in child.cmdline()]
+    assert not workers()
 
 
 def test_a_server_that_is_down_fails_unless_told_to_wait(counter):
@@ -84,7 +83,7 @@ def test_a_password_with_special_characters_is_accepted(counter, monkeypatch, fr
             source = source_of(server.url.replace("//", f"//me:{PASSWORD}@"))
         with reading(source) as frames:
             take(frames, 2)
-            commands = [child.cmdline() for child in psutil.Process().children() if child.pid != server.pid]
+            commands = [worker.cmdline() for worker in workers()]
     assert commands and "s3" not in source.name + str([command[1:] for command in commands])
 
 
