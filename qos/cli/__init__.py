@@ -1,5 +1,6 @@
 """The `qos-bgs` command: a client of the library. Nothing slow is imported until a command needs it."""
 
+import gc
 import os
 import sys
 import threading
@@ -17,9 +18,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, by default the process's own, and exit with its status."""
     with interrupts.watched(), log_to_stderr():
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-    if arguments is None and threading.active_count() > 1:
-        # A thread still inside LLVM or a network read can crash the interpreter's shutdown.
-        exit_at_once(status)
+    if arguments is None:
+        if threading.active_count() > 1:
+            # A thread still inside LLVM or a network read can crash the interpreter's shutdown.
+            exit_at_once(status)
+        gc.freeze()  # collecting numba's objects would be most of the time that leaving takes
     sys.exit(status)
 
 

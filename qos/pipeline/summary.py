@@ -29,6 +29,7 @@ class Summary:
     tally: Tally
     method: str
     began: float = field(default_factory=time.monotonic)
+    first_result: float = 0.0
     warmup: WarmupReport | None = None
     event_counts: Counter[str] = field(default_factory=Counter)
     first_events: list[Event] = field(default_factory=list)
@@ -36,6 +37,7 @@ class Summary:
 
     def add(self, result: Result) -> None:
         self.tally.count(result)
+        self.first_result = self.first_result or time.monotonic()
         self.method, self.warmup = result.method, result.warmup
         self.add_events(result.events)
 
@@ -46,7 +48,9 @@ class Summary:
                 self.first_events.append(event)
 
     def text(self, source_counts: SourceCounts) -> str:
-        seconds, frames = time.monotonic() - self.began, self.tally.frames
+        now, frames = time.monotonic(), self.tally.frames
+        rate = (frames - 1) / max(now - self.first_result, 1e-3)
+        speed = f" ({rate:.0f} fps from the first mask on)" if frames > 1 else ""
         counts = self.tally.counts(source_counts)
         losses = (
             f", {counts.dropped} dropped" * bool(counts.dropped)
@@ -54,8 +58,8 @@ class Summary:
             + f", {_count(counts.outages, 'outage')}" * bool(counts.outages)
         )
         lines = [
-            f"{self.source}: {_count(frames, 'frame')} with {self.method} in {seconds:.1f} s "
-            f"({frames / max(seconds, 1e-3):.0f} fps){losses}",
+            f"{self.source}: {_count(frames, 'frame')} with {self.method} in {now - self.began:.1f} s"
+            f"{speed}{losses}",
             *self._warmup_lines(),
             *self._event_lines(),
             *self.written,

@@ -86,7 +86,7 @@ import hashlib
 import qos.cli
 from qos import Segmenter
 
-def process(self, frame, time, number, process=Segmenter.process):
+def process(self, frame, time=None, number=None, process=Segmenter.process):
     if number == 80:
         hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # like LLVM, it never looks at signals
     return process(self, frame, time, number)

@@ -99,7 +99,6 @@ def test_a_model_that_cannot_be_saved_is_an_error(clip):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_memory_is_flat_behind_a_slow_writer(tmp_path, monkeypatch, method):
-    """The writer is the slowest stage, so a queue without a bound would hold most of the frames."""
     monkeypatch.setattr(PngFolder, "write", lambda *_: time.sleep(0.0003) or "")
     tiny = write_clip(tmp_path / "tiny.mkv", (frame[40:88, :64] for frame in crossing(100)))
     settings = quick_settings(tiny, method=method, input={"loop": True}, output={"path": "out"})
