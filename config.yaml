@@ -155,53 +155,72 @@ view:
   # Allowed: text, or null. [restart]
   public_name: null
 
-# To be written.
+# steady, this project's own method: colour and texture against each pixel's noise.
 steady:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
-  samples: 20
-  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  samples: 16
+  # Side of the square over which evidence is pooled: odd, or 0 for none. Larger removes more specks.
   # Allowed: a whole number from 0 to 15. [live]
   median: 5
-  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
-  # Allowed: a whole number from 1 to 56. [live]
-  radius: 20
-  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
-  matches: 2
-  # Mean frames between updates of a pixel. Lower adapts faster.
-  # Allowed: a whole number from 1 to 1000. [live]
-  period: 16
+  # Evidence that makes foreground. Lower finds more. Allowed: a number from 0.2 to 10. [live]
+  threshold: 1
+  # The largest share of the light that a shadow takes; 0 reports shadows as foreground.
+  # Allowed: a number from 0 to 0.9. [live]
+  shadows: 0.5
+  # Seconds that a stopped object stays foreground; 0 for ever. Allowed: a number from 0 to 1000000. [live]
+  hold: 120
+  # Clear the place that an object has left, once its outline shows that. Allowed: true or false. [live]
+  ghosts: true
+  # Line each frame up with the background. Allowed: true or false. [live]
+  shake: true
+  # Pixels averaged into one, each way. 0: 1 below 480 lines, 2 below 1080, 3 below 1920, and so on. 1 finds
+  # the smallest objects.
+  # Allowed: a whole number from 0 to 15. [relearn]
+  binning: 0
 
-# To be written.
+# SuBSENSE (St-Charles, Bilodeau and Bergevin, 2015): colour and texture, with feedback loops.
 subsense:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
-  samples: 20
-  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  samples: 50
+  # Side of the mask's median filter at 320×240, to which larger frames add 2 or 4, up to 15: odd, or 0 for
+  # none. Larger removes more specks.
   # Allowed: a whole number from 0 to 15. [live]
-  median: 5
-  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
-  # Allowed: a whole number from 1 to 56. [live]
-  radius: 20
+  median: 9
   # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
   matches: 2
-  # Mean frames between updates of a pixel. Lower adapts faster.
-  # Allowed: a whole number from 1 to 1000. [live]
-  period: 16
+  # The least colour distance. Lower finds more. Allowed: a whole number from 1 to 255. [live]
+  colour_threshold: 30
+  # Added to the texture threshold, in bits. Lower finds more. Allowed: a whole number from 0 to 16. [live]
+  texture_offset: 3
+  # Relative contrast that sets a bit of the texture descriptor. Allowed: a number from 0 to 0.99. [relearn]
+  lbsp_threshold: 0.333
 
-# To be written.
+# PBAS (Hofmann, Tiefenbacher and Rigoll, 2012): each pixel tunes its own threshold and pace.
 pbas:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
-  samples: 20
+  samples: 35
   # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
   # Allowed: a whole number from 0 to 15. [live]
-  median: 5
-  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
-  # Allowed: a whole number from 1 to 56. [live]
-  radius: 20
+  median: 9
   # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
   matches: 2
-  # Mean frames between updates of a pixel. Lower adapts faster.
-  # Allowed: a whole number from 1 to 1000. [live]
-  period: 16
+  # The lowest threshold (R_lower). Lower finds more. Allowed: a number from 1 to 250. [live]
+  radius_min: 18
+  # The threshold aimed at, in mean minimal distances (R_scale). Lower finds more.
+  # Allowed: a number from 0 to 50. [live]
+  radius_scale: 5
+  # Share by which the threshold moves in a frame. Allowed: a number from 0 to 0.5. [live]
+  radius_step: 0.05
+  # Fewest frames between updates (T_lower). Allowed: a number from 1 to 10000. [live]
+  period_min: 2
+  # Most frames between updates (T_upper). Allowed: a number from 1 to 10000. [live]
+  period_max: 200
+  # How fast foreground slows updates down (T_inc). Allowed: a number from 0 to 100. [live]
+  period_up: 1
+  # How fast background speeds them up (T_dec). Allowed: a number from 0 to 100. [live]
+  period_down: 0.05
+  # Weight of the gradient against the value (α). Allowed: a number from 0 to 50. [live]
+  gradient_weight: 10
 
 # ViBe (Barnich and Van Droogenbroeck, 2011): the fastest method.
 vibe:
@@ -219,18 +238,25 @@ vibe:
   # Allowed: a whole number from 1 to 1000. [live]
   period: 16
 
-# To be written.
+# KDE (Elgammal, Harwood and Davis, 2000): a kernel density of recent samples.
 kde:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
-  samples: 20
+  samples: 100
   # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
   # Allowed: a whole number from 0 to 15. [live]
   median: 5
-  # Distance within which a sample matches (4.5 times this, summed over three channels). Lower finds more.
-  # Allowed: a whole number from 1 to 56. [live]
-  radius: 20
-  # Matching samples that make a pixel background. Allowed: a whole number from 1 to 8. [live]
-  matches: 2
-  # Mean frames between updates of a pixel. Lower adapts faster.
-  # Allowed: a whole number from 1 to 1000. [live]
-  period: 16
+  # chromaticity ignores changes of brightness, such as shadows; rgb does not.
+  # Allowed: one of chromaticity, rgb. [relearn]
+  colour: chromaticity
+  # Density at or below which a pixel is foreground. Higher finds more.
+  # Allowed: a number from 1e-30 to 0.1. [live]
+  threshold: 1.0e-07
+  # Share by which brightness may differ from a sample's, with chromaticity.
+  # Allowed: a number from 0.01 to 0.99. [live]
+  brightness: 0.3
+  # Frames that the samples span, if more than their number.
+  # Allowed: a whole number from 2 to 100000. [live]
+  window: 100
+  # Frames of unbroken foreground after which a pixel is learned anyway.
+  # Allowed: a whole number from 1 to 65000. [live]
+  absorb_after: 500

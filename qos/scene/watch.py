@@ -14,7 +14,7 @@ _ABRUPT_GAIN = math.log(1.15)
 _MAX_GAIN = math.log(3)  # beyond this too little of the picture is left to compensate
 _JUMP, _EXCESS = 0.06, 0.3  # rises in the changed share, abrupt and at any pace, that raise suspicion
 _HOLD_STILL, _WARY_HOLD_STILL, _GIVE_UP = 5, 15, 40  # frames
-_MIN_SHIFT, _WARY_MIN_SHIFT = 0.7, 4.0  # thumbnail pixels
+_MIN_SHIFT = 0.7  # thumbnail pixels, beyond three times the camera's own shake
 _WARY_FRAMES = 500
 _SNAPSHOT_EVERY = 25
 
@@ -32,7 +32,7 @@ class SceneWatch(Stateful):
     After a false alarm the watch is *wary*: it asks for more, and says nothing until it is sure.
     """
 
-    STATE = ("frames", "usual", "history", "snapshot", "suspected", "still", "alarmed", "wary")
+    STATE = ("frames", "usual", "history", "snapshot", "suspected", "still", "alarmed", "wary", "shake")
 
     def __init__(self, channels: int) -> None:
         self.probes = Probes(channels)
@@ -42,6 +42,7 @@ class SceneWatch(Stateful):
         self.log_gain = 0.0  # of the channel that is furthest from 1
         self.reading = Reading(0, 1, 0, 0, 0)
         self.wary = 0  # frames left
+        self.shake = 0.0  # the largest recent shift between snapshots
         self.restart()
 
     def restart(self) -> None:
@@ -65,13 +66,12 @@ class SceneWatch(Stateful):
         usual = Reading(*self.usual.tolist())
         risen = reading.changed > min(changed_before + _JUMP, usual.changed + _EXCESS)
         if self.suspected or (self.frames > _HISTORY and (risen or self._is_another_view(usual))):
-            verdict = self._investigate(frame, usual)
+            verdict = self._investigate(frame, usual, reading.changed - changed_before)
             if verdict is not Verdict.CALM:
                 return verdict
-        if not self.suspected and (
-            self.frames % _SNAPSHOT_EVERY == 1 or abs(self.log_gain - log_gain_before) > 0.05
-        ):
-            self.snapshot[:] = diagnosis.thumbnail(frame)
+        is_due = self.frames % (_SNAPSHOT_EVERY if self.frames > _SNAPSHOT_EVERY else _HISTORY) == 1
+        if not self.suspected and (is_due or abs(self.log_gain - log_gain_before) > 0.05):
+            self._take_snapshot(frame)
         self.usual += (np.array(reading) - self.usual) / min(self.frames, 100)
         if learn:
             self.probes.learn()
@@ -83,24 +83,33 @@ class SceneWatch(Stateful):
         self.suspected, self.alarmed = 0, False
         self.frames += -self.frames % _SNAPSHOT_EVERY
 
-    def _investigate(self, frame: np.ndarray, usual: Reading) -> Verdict:
+    def _take_snapshot(self, frame: np.ndarray) -> None:
+        now = diagnosis.thumbnail(frame)
+        may_shake = self.frames > 1 and self.reading.changed > 0.15
+        self.shake = max(0.97 * self.shake, diagnosis.camera_shift(self.snapshot, now) if may_shake else 0.0)
+        self.snapshot[:] = now
+
+    def _investigate(self, frame: np.ndarray, usual: Reading, rise: float) -> Verdict:
         probes = self.probes
         self.suspected += 1
         self.still += 1
-        if self.suspected == 1 or probes.differing_from(probes.anchor) > 1.5 * usual.moving + 0.15:
+        restless = min(1.2 * min(usual.moving, usual.changed) + 0.15, 0.5)
+        if self.suspected == 1 or probes.differing_from(probes.anchor) > restless:
             probes.anchor[:], self.still = probes.values, 0
-        if self.still >= (_WARY_HOLD_STILL if self.wary else _HOLD_STILL):
+            if self.alarmed and self.suspected > _HISTORY:
+                self.alarmed, self.wary = False, _WARY_FRAMES
+        if self.still >= (_WARY_HOLD_STILL if self.wary or not self.alarmed else _HOLD_STILL):
             return self._conclude(self._shows_change(frame, usual))
-        if self.suspected > _GIVE_UP or (
-            self.reading.changed < usual.changed + _JUMP / 2 and not self._is_another_view(usual)
-        ):
+        is_another_view = self._is_another_view(usual)
+        if self.suspected > _GIVE_UP or not (is_another_view or self.reading.changed > usual.changed + _JUMP / 2):
             return self._conclude(False)
-        if not (self.wary or self.alarmed) and (self.suspected <= 3 or self._is_another_view(usual)):
+        is_abrupt = rise > _EXCESS or (self.suspected <= 3 and self.reading.moving > 2 * usual.moving)
+        if not (self.wary or self.alarmed) and is_abrupt:
             self.alarmed = self._shows_change(frame, usual)
         return Verdict.UNSETTLED if self.alarmed else Verdict.CALM
 
     def _conclude(self, confirmed: bool) -> Verdict:
-        if (self.alarmed and not confirmed) or (self.wary and self.suspected > _GIVE_UP):
+        if self.alarmed and not confirmed:
             self.wary = _WARY_FRAMES
         self.suspected, self.alarmed = 0, False
         return Verdict.CHANGED if confirmed else Verdict.CALM
@@ -115,7 +124,9 @@ class SceneWatch(Stateful):
     def _shows_change(self, frame: np.ndarray, usual: Reading) -> bool:
         if self._is_another_view(usual):
             return True
+        if self.frames <= _SNAPSHOT_EVERY:
+            return False  # too soon to know how much the camera shakes
         now = diagnosis.thumbnail(frame)
-        if diagnosis.camera_shift(self.snapshot, now) > (_WARY_MIN_SHIFT if self.wary else _MIN_SHIFT):
+        if diagnosis.camera_shift(self.snapshot, now) > _MIN_SHIFT + 3 * self.shake:
             return True
         return self.reading.changed > usual.changed + 0.15 and diagnosis.is_relit(self.snapshot, now)

@@ -59,7 +59,7 @@ def write_model(path: Path, saved: SavedModel) -> None:
     for name, part in detector.parts().items():
         arrays |= {f"{name}.{key}": array for key, array in part.state().items()}
     try:
-        with atomic_writer(path) as file:
+        with atomic_writer(path, sync=True) as file:
             np.savez(file, **arrays)
     except OSError as error:
         raise ModelError(f"cannot save the model to {path}: {error.strerror}") from error

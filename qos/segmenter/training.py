@@ -20,7 +20,7 @@ from subtractors.base import Shape
 from subtractors.lanes.team import Team
 
 _MODES: dict[str, type[Warmup]] = {"none": PublishedStart, "paper": PaperWarmup, "robust": RobustWarmup}
-_SETTLING_FRAMES, _SETTLED_GAIN = 10, 0.02  # the exposure has settled once it holds this well for this long
+_SETTLING_FRAMES, _SETTLED_GAIN = 10, 0.05  # the exposure has settled once it holds this well for this long
 # A scene that is dark or flickers by nature must still be learned in the end.
 _MAX_BLACK, _MAX_SETTLING, _MAX_RESTARTS = 50, 150, 5
 
