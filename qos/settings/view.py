@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from pydantic import field_serializer
-
 from subtractors.section import Section, setting
 
 
@@ -29,8 +27,3 @@ class ViewSettings(Section):
     public_name: str | None = setting(
         None, "A further host name that the page answers to, such as a proxy's. Needs a token.", "restart"
     )
-
-    @field_serializer("token", when_used="json-unless-none")
-    def _hide(self, token: str) -> str:
-        # Recordings and models store the settings as JSON. The salted hash still shows an edit as a change.
-        return f"hidden-{hash(token) % 2**64:016x}"

@@ -8,10 +8,11 @@ from functools import cache
 
 _NO_GUI = 3
 _PROBE = f"""
-import cv2
+import os, cv2
 if not cv2.currentUIFramework():
     raise SystemExit({_NO_GUI})
-cv2.namedWindow("qos-bgs")
+cv2.namedWindow("probe")
+os._exit(0)  # before the window has been painted
 """
 _PROBE_SECONDS = 10
 

@@ -52,7 +52,8 @@ class WindowView(Stage):
             if scene := self.scene_after(version, IDLE_SECONDS):
                 version = scene.version
                 self._draw(scene, size)
-            if (code := cv2.waitKey(1)) > 0:
+            # waitKey keeps only the low byte, which makes the left arrow a Q and the up arrow an R.
+            if 0 < (code := cv2.waitKeyEx(1)) < 128:
                 self._on_key(KEY_NAMES.get(chr(code), chr(code).lower()))
 
     def _draw(self, scene: Scene, size: tuple[int, int]) -> None:

@@ -1,5 +1,7 @@
 """The state of a run in words, the same in every view."""
 
+from pathlib import PurePath
+
 from qos.pipeline.sink import Status
 from qos.result import Result
 
@@ -18,6 +20,11 @@ def phase(result: Result | None, status: Status | None) -> str:
     if result.relearning:
         return "Relearning"
     return "Frozen" if result.frozen else "Ready"
+
+
+def short_name(source: str) -> str:
+    """A path by its last two parts, which tell most."""
+    return source if "://" in source else str(PurePath(*PurePath(source).parts[-2:]))
 
 
 def figures(result: Result, status: Status) -> str:

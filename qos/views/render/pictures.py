@@ -14,7 +14,8 @@ from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW
 MODES = ("overlay", "mask", "background", "convergence")
 HEAT_COLOURS = cv2.COLORMAP_VIRIDIS  # its lightness alone tells the value
 MAX_BOXES = 300  # more would only hide the picture
-_TINT = np.column_stack([0.5 * np.eye(3), 0.5 * np.array(ORANGE)]).astype(np.float32)
+# Orange shaded by the picture's luma: a plain blend would turn blue objects gray.
+_TINT = np.column_stack([np.tile([0.06, 0.29, 0.15], (3, 1)), 0.68 * np.array(ORANGE)]).astype(np.float32)
 
 
 def _resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -41,7 +42,7 @@ class Pictures:
     def __init__(self, result: Result, status: Status, size: tuple[int, int]) -> None:
         self._result, self._status, self._size = result, status, size
         self._zoom = np.divide(size, result.mask.shape[::-1])
-        self._stroke = max(1, round(max(size) / 420))
+        self._stroke = max(1, round(0.6 + max(size) / 520))
 
     def of(self, mode: str) -> np.ndarray:
         if mode == "overlay" and self._result.state == "warming_up":

@@ -1,19 +1,25 @@
 """Why one pixel converged or did not: its histogram and its bi-variance curve."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from qos.settings.segmenting import WarmupSettings
 from qos.views.history import PixelHistory
 from qos.views.render.canvas import CARD, LINE, MUTED, ORANGE, SKY, TEXT, Canvas, Colour, Rect
+from qos.warmup.trace import PixelTrace, trace_pixel
 
 LEAST_BINS = 24
 DROPPED: Colour = (120, 106, 96)
 
 
-def draw_pixel_charts(canvas: Canvas, card: Rect, pixel: PixelHistory, settings: WarmupSettings) -> None:
-    from qos.warmup.trace import trace_pixel  # loads numba
+@lru_cache(maxsize=1)
+def _traced(lumas: bytes, settings: WarmupSettings) -> PixelTrace:
+    return trace_pixel(np.frombuffer(lumas, np.uint8).copy(), settings)
 
-    trace = trace_pixel(pixel.lumas, settings)
+
+def draw_pixel_charts(canvas: Canvas, card: Rect, pixel: PixelHistory, settings: WarmupSettings) -> None:
+    trace = _traced(pixel.lumas.tobytes(), settings)
     canvas.fill(card, CARD)
     verdict = f"converged at sample {trace.convergent_frame}" if trace.converged else "not converged"
     end = canvas.text(f"Pixel {pixel.x}, {pixel.y}", card.x + 14, card.y + 20, weight=600)

@@ -15,7 +15,8 @@ from qos.views.render.pictures import HEAT_COLOURS, Pictures
 from qos.views.render.pixel_charts import draw_pixel_charts
 
 GAP = 10
-HEADER, CAPTION, FOOTER, KEY_LINE = 42, 24, 36, 28
+HEADER, CAPTION, FOOTER, KEY_LINE = 42, 24, 40, 28
+FOOTER_WORDS = 300  # the width kept for the figures at the footer's left
 LEAST_WIDTH = 900  # of a fitted screen that has the room, so that a narrow picture does not cut the text
 MIN_CHART_WIDTH = 340
 
@@ -72,7 +73,8 @@ def fitting_size(scene: Scene, width: int, height: int) -> tuple[int, int]:
     """The given room without the margins that the source's shape would leave."""
     first, second = _panels(scene, width, height)
     used_width = max(second.right - first.x + 2 * GAP, min(width, LEAST_WIDTH))
-    return round(used_width), round(second.bottom - first.y + CAPTION + HEADER + _foot_height(scene))
+    used_height = second.bottom - first.y + CAPTION + HEADER + _foot_height(scene)
+    return min(round(used_width), width), min(round(used_height), height)
 
 
 def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
@@ -80,11 +82,12 @@ def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
     canvas = Canvas(width, height, zoom)
     bounds, result, status = canvas.bounds, scene.result, scene.status
     body = Rect(0, HEADER, bounds.width, bounds.height - HEADER - _foot_height(scene))
+    foot = Rect(GAP, body.bottom, bounds.width - 2 * GAP, FOOTER)
     panels = []
     _header(canvas, result, status)
     if result and status:
         panels = _draw_panels(canvas, scene, result, status)
-        _footer(canvas, Rect(GAP, body.bottom, bounds.width - 2 * GAP, FOOTER), result, status)
+        _footer(canvas, foot, result, status)
     else:
         canvas.text(
             "Waiting for the first frame…", body.width / 2, bounds.height / 2, MUTED, 18, align="centre"
@@ -92,7 +95,12 @@ def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
     if status and status.error:
         body = canvas.banner(status.error, body, VERMILION)
     if status and status.notice:
-        canvas.banner(status.notice, body, LINE)
+        # Where there is room it keeps off the pictures, whose change it may be announcing.
+        width = canvas.measure(status.notice, 13, 600) + 16
+        if width < bounds.width - FOOTER_WORDS:
+            canvas.badge(status.notice, bounds.right - GAP - width, foot.y + 24, LINE, TEXT)
+        else:
+            canvas.banner(status.notice, body, LINE)
     if scene.keys:
         _key_line(canvas, scene)
     if scene.shows_help:
@@ -114,7 +122,7 @@ def _header(canvas: Canvas, result: Result | None, status: Status | None) -> Non
             figures = figures.partition(" · ")[2]
         canvas.text(figures, right, middle, align="right", room=right - x - GAP)
         right -= canvas.measure(figures)
-    canvas.text(status.source, x + GAP, middle, MUTED, room=right - x - 3 * GAP)
+    canvas.text(wording.short_name(status.source), x + GAP, middle, MUTED, room=right - x - 3 * GAP)
 
 
 def _draw_panels(canvas: Canvas, scene: Scene, result: Result, status: Status) -> list[Rect]:
@@ -168,15 +176,22 @@ def _footer(canvas: Canvas, area: Rect, result: Result, status: Status) -> None:
         share, colour, words = result.progress, ORANGE, wording.warmup_figures(result)
         aside = "looking ahead" if status.looking_ahead else ""
     else:
-        share = result.number / status.declared_frames if status.declared_frames else 0.0
+        share = _share_played(result, status)
         colour, words = SKY, f"{result.foreground:.1%} foreground · {result.time:.1f} s"
         aside = f"recording to {status.recording}" if status.recording else ""
     if share or wording.is_learning(result):
         track = Rect(area.x, area.y + 6, area.width, 4)
         canvas.fill(track, LINE)
         canvas.fill(track._replace(width=track.width * min(share, 1)), colour)
-    end = canvas.text(words, area.x, area.y + 23, room=area.width)
-    canvas.text(aside, area.right, area.y + 23, MUTED, align="right", room=area.right - end - GAP)
+    end = canvas.text(words, area.x, area.y + 24, room=area.width)
+    if not status.notice:
+        canvas.text(aside, area.right, area.y + 24, MUTED, align="right", room=area.right - end - GAP)
+
+
+def _share_played(result: Result, status: Status) -> float:
+    if not (total := status.declared_frames):
+        return 0.0
+    return ((result.number - 1) % total + 1 if status.settings.input.loop else result.number) / total
 
 
 def _key_line(canvas: Canvas, scene: Scene) -> None:

@@ -76,7 +76,7 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
         scene, settings = stage.scene, stage.settings
         return stage.timeline.as_json() | {
             "phase": wording.phase(scene.result, scene.status),
-            "source": scene.status and scene.status.source,
+            "source": scene.status and wording.short_name(scene.status.source),
             "mode": scene.mode,
             "pressed": {
                 "pause": bool(scene.status and scene.status.paused),

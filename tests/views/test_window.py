@@ -1,0 +1,158 @@
+"""The real command's window, driven by xdotool."""
+
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from qos.views.render import MODES
+from qos.views.render.canvas import CARD, ORANGE, SKY, TEXT, VERMILION
+from tests.clips import ffmpeg
+from tests.programs import require
+from tests.views.support import QUICK, command, count_colour, eventually, started
+
+
+class Window:
+    def __init__(self, process, desktop):
+        self.process, self._desktop = process, desktop
+        self.id = eventually(lambda: self.tool("xdotool", "search", "--onlyvisible", "--name", "^qos-bgs$"))
+        self.tool("xdotool", "windowactivate", "--sync", self.id)
+
+    def tool(self, name, *arguments):
+        arguments = [require(name), *map(str, arguments)]
+        return subprocess.run(arguments, env=self._desktop, capture_output=True, text=True).stdout.strip()
+
+    def press(self, key):
+        self.tool("xdotool", "key", key)
+
+    def click(self, x, y):
+        self.tool("xdotool", "mousemove", "--window", self.id, x, y, "click", 1)
+
+    def look(self):
+        grab = ("-f", "x11grab", "-draw_mouse", 0, "-window_id", self.id, "-i", self._desktop["DISPLAY"])
+        one_bitmap = ("-frames:v", 1, "-c:v", "bmp", "-f", "image2pipe", "-")
+        # A grab gives nothing if the window changes its size just then.
+        bitmap = eventually(lambda: ffmpeg("-probesize", 32, *grab, *one_bitmap))
+        return cv2.imdecode(np.frombuffer(bitmap, np.uint8), cv2.IMREAD_COLOR)
+
+    def wait_for_badge(self, colour):
+        eventually(lambda: count_colour(self.look()[10:32, 10:70], colour) > 500)
+
+    def wait_for_log(self, words):
+        eventually(lambda: words in Path("log").read_text())
+
+    def snapshot(self):
+        """The frame number, mode and picture that the S key saves."""
+        self.press("s")
+        path = eventually(lambda: next(Path().glob("snapshot-*.png"), None))
+        picture = cv2.imread(str(path))
+        path.unlink()
+        *_, number, mode = path.stem.split("-")
+        return int(number), mode, picture
+
+
+@contextmanager
+def opened(desktop, *arguments, **changes):
+    arguments = command(*arguments, settings=QUICK | changes)
+    with Path("log").open("w") as log, started(arguments, env=desktop, stdout=log, stderr=log) as process:
+        yield Window(process, desktop)
+
+
+@pytest.fixture
+def window(clip, desktop):
+    with opened(desktop, clip) as window:
+        window.wait_for_badge(SKY)
+        yield window
+
+
+def test_pause_step_views_snapshot_and_help(window):
+    window.press("space")
+    window.wait_for_badge(TEXT)
+    window.press("Left")  # must not pass for Q
+    number, _, _ = window.snapshot()
+    assert window.snapshot()[0] == number
+    window.press("n")
+    eventually(lambda: window.snapshot()[0] == number + 1)
+
+    pictures = {}
+    for mode in (*MODES[1:], MODES[0]):
+        before = window.look()
+        window.press("v")
+        eventually(lambda before=before: not np.array_equal(window.look(), before))
+        if mode == "background":
+            eventually(lambda: window.snapshot()[2].mean() > 60)
+        _, shown, pictures[mode] = window.snapshot()
+        assert shown == mode
+    assert set(np.unique(pictures["mask"])) <= {0, 255}
+    assert len({picture.tobytes() for picture in pictures.values()}) == len(MODES)
+
+    window.press("h")
+    eventually(lambda: count_colour(window.look(), CARD) > 100_000)
+    window.press("Escape")
+    eventually(lambda: count_colour(window.look(), CARD) < 100_000)
+    window.press("q")
+    assert window.process.wait(30) == 0
+
+
+def test_freeze_relearn_record_and_method(window):
+    window.press("f")
+    window.wait_for_log("freeze = true")
+    window.wait_for_badge(TEXT)
+    window.press("f")
+    window.wait_for_badge(SKY)
+    window.press("l")
+    window.wait_for_log("Learning the scene again")
+    window.press("r")
+    eventually(lambda: list(Path().glob("recording-*/bin*.png")))
+    window.press("r")
+    window.wait_for_log("Stopped recording")
+    window.press("m")
+    window.wait_for_log("kde")
+
+
+def test_a_bad_settings_file_shows_in_the_window(window):
+    Path("config.yaml").write_text("vibe:\n  radius: many\n")
+    eventually(lambda: count_colour(window.look(), VERMILION) > 10_000)
+
+
+def test_clicking_a_pixel_during_the_warm_up_charts_it(clip, desktop):
+    endless = {
+        "warmup.lookahead": False,
+        "warmup.max_frames": 5000,
+        "warmup.quorum": 1,
+        "warmup.epsilon": 1e-9,
+    }
+    with opened(desktop, clip, **endless) as window:
+        eventually(lambda: count_colour(window.look()[-70:-30], ORANGE) > 20)  # the progress bar
+
+        def right_panel():
+            return window.look()[70:-70, 660:]
+
+        assert count_colour(right_panel(), CARD) < 1000
+        window.click(500, 150)
+        eventually(lambda: count_colour(right_panel()[:200], SKY) > 500)  # the histogram
+        eventually(lambda: count_colour(right_panel()[280:], SKY) > 50)  # the curve
+        window.click(900, 300)
+        eventually(lambda: count_colour(right_panel(), CARD) < 1000)
+
+
+def test_closing_the_window_ends_the_run_with_its_recording_whole(clip, desktop):
+    with opened(desktop, clip, "-o", "masks") as window:
+        eventually(lambda: list(Path("masks").glob("bin*.png")))
+        window.tool("wmctrl", "-i", "-c", window.id)
+        assert window.process.wait(30) == 0
+    lines = Path("masks/frames.jsonl").read_text().splitlines()
+    assert len(lines) == len(list(Path("masks").glob("bin*.png")))
+    assert f"masks: {len(lines)}" in Path("log").read_text()
+
+
+def test_a_failure_of_the_run_closes_the_window_and_is_reported(clip, desktop):
+    failing = QUICK | {"input.loop": False, "warmup.lookahead": False}
+    arguments = command(clip, "--max-frames", 3, "--save-model", "early.npz", settings=failing)
+    done = subprocess.run(arguments, env=desktop, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1
+    assert "warm-up" in done.stderr
+    assert "Traceback" not in done.stderr
