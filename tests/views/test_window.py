@@ -28,6 +28,12 @@ class Window:
     def press(self, key):
         self.tool("xdotool", "key", key)
 
+    def press_for_a_new_picture(self, key):
+        """Of two keys in quick succession, OpenCV reports only the second."""
+        before = self.look()[70:-70]
+        self.press(key)
+        eventually(lambda: not np.array_equal(self.look()[70:-70], before))
+
     def click(self, x, y):
         self.tool("xdotool", "mousemove", "--window", self.id, x, y, "click", 1)
 
@@ -71,17 +77,14 @@ def window(clip, desktop):
 def test_pause_step_views_snapshot_and_help(window):
     window.press("space")
     window.wait_for_badge(TEXT)
-    window.press("Left")  # must not pass for Q
     number, _, _ = window.snapshot()
     assert window.snapshot()[0] == number
-    window.press("n")
-    eventually(lambda: window.snapshot()[0] == number + 1)
+    window.press_for_a_new_picture("n")
+    assert window.snapshot()[0] == number + 1
 
     pictures = {}
     for mode in (*MODES[1:], MODES[0]):
-        before = window.look()
-        window.press("v")
-        eventually(lambda before=before: not np.array_equal(window.look(), before))
+        window.press_for_a_new_picture("v")
         if mode == "background":
             eventually(lambda: window.snapshot()[2].mean() > 60)
         _, shown, pictures[mode] = window.snapshot()
@@ -100,6 +103,7 @@ def test_pause_step_views_snapshot_and_help(window):
 def test_freeze_relearn_record_and_method(window):
     window.press("f")
     window.wait_for_log("freeze = true")
+    window.press("Left")  # must not pass for Q
     window.wait_for_badge(TEXT)
     window.press("f")
     window.wait_for_badge(SKY)

@@ -124,9 +124,12 @@ class Canvas:
         )
         return x + width
 
+    def badge_width(self, text: str) -> float:
+        return self.measure(text, 13, 600) + 16
+
     def badge(self, text: str, x: float, middle: float, colour: Colour, ink: Colour = GROUND) -> float:
         """Write on a coloured plate, and return where it ends."""
-        plate = Rect(x, middle - 11, self.measure(text, 13, 600) + 16, 22)
+        plate = Rect(x, middle - 11, self.badge_width(text), 22)
         self.rounded(plate, colour)
         self.text(text, x + 8, middle, ink, 13, 600)
         return plate.right

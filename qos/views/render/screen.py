@@ -96,9 +96,9 @@ def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
         body = canvas.banner(status.error, body, VERMILION)
     if status and status.notice:
         # Where there is room it keeps off the pictures, whose change it may be announcing.
-        width = canvas.measure(status.notice, 13, 600) + 16
-        if width < bounds.width - FOOTER_WORDS:
-            canvas.badge(status.notice, bounds.right - GAP - width, foot.y + 24, LINE, TEXT)
+        left = foot.right - canvas.badge_width(status.notice)
+        if left > FOOTER_WORDS:
+            canvas.badge(status.notice, left, foot.y + 24, LINE, TEXT)
         else:
             canvas.banner(status.notice, body, LINE)
     if scene.keys:
