@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qos.scene.probes import NEGLIGIBLE_GAIN
 from subtractors.lanes.jit import kernel
+from subtractors.lanes.memory import load, store
+from subtractors.lanes.ops import bits, maximum, minimum, u8, u16, where
+from subtractors.lanes.vector import LANES
 from subtractors.lanes.planes import as_pixels
 from subtractors.lanes.team import Share, Team, rows
 from subtractors.state import Stateful
 
-NEGLIGIBLE = 0.02  # of log gain
 _CLIPPED = 250
 _ONE = 256  # factors are fixed-point
 
@@ -17,11 +20,16 @@ _ONE = 256  # factors are fixed-point
 @kernel
 def _scale(share: Share, pixels: np.ndarray, factors: np.ndarray, scene: np.ndarray, out: np.ndarray) -> None:
     """All arguments hold flat rows. A clipped value could be anything brighter, so the scene's is believed."""
+    length = pixels.shape[1]
     for y in rows(share):
-        row, known, scaled = pixels[y], scene[min(y, len(scene) - 1)], out[y]
-        for x in range(len(scaled)):
-            value = np.uint8(min(np.uint32(np.uint32(row[x]) * factors[x] + _ONE // 2) >> 8, np.uint32(255)))
-            scaled[x] = max(value, np.uint8(known[x] * (row[x] >= _CLIPPED)))
+        for start in range(0, length, LANES):
+            x = min(start, length - LANES)
+            value, factor = load(pixels, (y, x)), load(factors, (x,))
+            fraction = (u16(value) * (factor & (_ONE - 1)) + _ONE // 2) >> 8
+            scaled = u8(minimum(u16(value) * (factor >> 8) + fraction, 255))
+            if bits(value >= _CLIPPED):
+                scaled = where(value >= _CLIPPED, maximum(scaled, load(scene, (y, x))), scaled)
+            store(out, (y, x), scaled)
 
 
 class Compensator(Stateful):
@@ -36,21 +44,18 @@ class Compensator(Stateful):
         self, frame: np.ndarray, gain: np.ndarray, log_gain: float, scene: Callable[[], np.ndarray]
     ) -> np.ndarray:
         """The frame without the gain, valid until the next call. `scene` gives the learned background."""
-        if log_gain < NEGLIGIBLE / 2:
-            self.knows_scene = False
-        if abs(log_gain) < NEGLIGIBLE:
+        if log_gain < NEGLIGIBLE_GAIN / 2:
+            self.forget_scene()
+        if abs(log_gain) < NEGLIGIBLE_GAIN or frame[0].size < LANES:
             return frame
         if log_gain > 0 and not self.knows_scene:
             self.scene[:], self.knows_scene = scene(), True
         height, width = frame.shape[:2]
         factors = np.tile(np.rint(_ONE / np.clip(gain, 0.05, 20)).astype(np.uint16), width)
-        known = self.scene.reshape(height, -1) if self.knows_scene else np.zeros((1, len(factors)), np.uint8)
-        self._team.run(
-            _scale,
-            height,
-            as_pixels(frame).reshape(height, -1),
-            factors,
-            known,
-            self._out.reshape(height, -1),
-        )
+        pixels, known, out = (picture.reshape(height, -1) for picture in (as_pixels(frame), self.scene, self._out))
+        self._team.run(_scale, height, pixels, factors, known, out)
         return self._out
+
+    def forget_scene(self) -> None:
+        if self.knows_scene:
+            self.scene[:], self.knows_scene = 0, False

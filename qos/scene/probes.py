@@ -12,7 +12,7 @@ _ROWS, _COLUMNS = 24, 32
 _TOLERANCE, _RELATIVE_TOLERANCE = 8.0, 0.06
 _DARK, _CLIPPED = 12.0, 248.0  # values beyond these say nothing about the gain
 _LEARNING_RATE = 0.01
-_GAIN_RELEASE = 0.05  # the share of the gain that the reference accepts, so that compensation fades out
+NEGLIGIBLE_GAIN = 0.03  # log gain that is not compensated: models follow so much by themselves
 _ADOPT_AFTER = 150  # frames that a probe differs before its new value is the usual one
 _COLOURFUL = 6.0
 
@@ -102,7 +102,9 @@ def _learn(
     for probe in range(len(changed)):
         age[probe] = (age[probe] + 1) * changed[probe]
     for channel in range(len(values)):
-        undo = np.float32(gain[channel] ** (_GAIN_RELEASE - 1))
+        # The reference moves toward the negligible part of the gain, so compensation slowly fades out.
+        accepted = min(max(gain[channel], 1 - NEGLIGIBLE_GAIN), 1 + NEGLIGIBLE_GAIN)
+        undo = np.float32(accepted / gain[channel])
         for probe in range(len(changed)):
             value = values[channel, probe]
             follows = (changed[probe] == 0) & (value < _CLIPPED)

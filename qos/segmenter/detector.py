@@ -94,6 +94,6 @@ class Detector(Stateful):
         album.add(picture)
         if album.seen in (_PROVISIONAL_FRAMES, _REFINED_FRAMES):
             seed_from_album(self.model, album, picture)
-            self.compensator.knows_scene = False
+            self.compensator.forget_scene()
         if album.seen == _REFINED_FRAMES:
             self.album = None

@@ -87,7 +87,7 @@ class Training:
         self.detector.convergent_frames = self.warmup.convergent_frames()
         self.detector.levels = self.warmup.levels()
         self.warmup.seed(self._latest)
-        self.detector.compensator.knows_scene = False
+        self.detector.compensator.forget_scene()
         return self.detector
 
     def _reason_to_restart(self, verdict: Verdict) -> str | None:

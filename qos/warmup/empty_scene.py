@@ -9,7 +9,7 @@ import numpy as np
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import edge_strength, largest_channel
 
-P = dict(wide=0.2, share=0.2, floor=10.0, k=3.0, margin=1.25, still=1.5, rounds=2, grow=5, q=0.5, opn=3)
+P = dict(wide=0.1, share=0.08, floor=10.0, k=2.5, margin=1.25, still=0.05, area=8, rounds=2, grow=5, q=0.5, opn=3)
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -62,9 +62,10 @@ def _challenge(scene: np.ndarray, picture: np.ndarray, motion: np.ndarray, toler
     differs = _objects(_distance(picture, scene), tolerance)
     blobs = Blobs(differs)
     in_scene, in_picture = (blobs.outline_sums(differs, edge_strength(each)) for each in (scene, picture))
-    wins = (in_scene > P["margin"] * in_picture) & (blobs.table[:, AREA] > 8)
+    area = blobs.table[:, AREA]
+    is_still = blobs.sums(cv2.compare(motion, tolerance // 2, cv2.CMP_GT)) < 255 * P["still"] * area
+    wins = is_still & (in_scene > P["margin"] * in_picture) & (area > P["area"])
     if wins.any():
         replaced = np.zeros_like(differs)
         blobs.paint(wins, replaced)
-        moving = cv2.dilate(cv2.compare(motion, tolerance, cv2.CMP_GT), _SQUARE)
-        cv2.copyTo(picture, cv2.subtract(cv2.dilate(replaced, _SQUARE), moving), scene)
+        cv2.copyTo(picture, cv2.dilate(replaced, _SQUARE), scene)

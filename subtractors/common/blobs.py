@@ -101,6 +101,15 @@ def _paint(runs: np.ndarray, chosen: np.ndarray, mask: np.ndarray, value: int) -
 
 
 @kernel
+def _sum_areas(runs: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for run in range(len(runs)):
+        row, run_sum = values[runs[run, ROW], runs[run, START] : runs[run, STOP]], np.int32(0)
+        for x in range(len(row)):
+            run_sum += row[x]
+        sums[runs[run, LABEL]] += run_sum
+
+
+@kernel
 def _sum_outlines(runs: np.ndarray, mask: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
     height, width = mask.shape
     for run in range(len(runs)):
@@ -135,6 +144,12 @@ class Blobs:
     def paint(self, chosen: np.ndarray, mask: np.ndarray, value: int = 255) -> None:
         """Draw the blobs for which `chosen` is true."""
         _paint(self.runs, chosen, mask, value)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each blob, the sum of `values` over its pixels."""
+        sums = np.zeros(len(self.table), np.int64)
+        _sum_areas(self.runs, values, sums)
+        return sums
 
     def outline_sums(self, mask: np.ndarray, values: np.ndarray) -> np.ndarray:
         """For each blob, the sum of `values` along its outline. The picture's border is no outline."""
