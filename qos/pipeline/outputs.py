@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qos.pipeline.sink import Status
-from qos.pipeline.tally import Tally
 from qos.recording.layout import START
 from qos.recording.recorder import Recorder
 from qos.result import Event, Result
 from qos.settings.output import OutputSettings
 from qos.settings.schema import Settings
-from qos.sources.base import Source
+from qos.sources.base import Source, SourceCounts
 
 DEFAULT_NAME = f"recording-{START}"
 
@@ -22,7 +21,7 @@ class Outputs:
         output = settings.output
         self._names = {"path": output.path, "annotated": output.annotated}
         self._recorder: Recorder | None = None
-        self._last_number = 0
+        self._counts = SourceCounts()  # up to the latest result
         self._lock = threading.RLock()  # a signal's thread may stop the recording
         self.finished: list[str] = []  # a line for each, for the summary
         if output.path or output.annotated:
@@ -36,9 +35,9 @@ class Outputs:
         return recorder.name if recorder else None
 
     def start(self, output: OutputSettings) -> None:
-        before = self._source.counts if self._last_number else None
-        tally = Tally(self._source.live, self._last_number, before)
-        recorder = Recorder(output.model_copy(update=self._names), self._source, self._source_path, tally)
+        recorder = Recorder(
+            output.model_copy(update=self._names), self._source, self._source_path, self._counts
+        )
         # A later recording must not replace this one.
         for key, layout in (("path", recorder.masks), ("annotated", recorder.annotated)):
             if layout and START not in str(self._names[key]):
@@ -47,7 +46,7 @@ class Outputs:
 
     def add(self, result: Result, status: Status, streak: int) -> None:
         with self._lock:
-            self._last_number = result.number
+            self._counts = status.counts
             if self._recorder:
                 self._recorder.add(result, status, streak)
 

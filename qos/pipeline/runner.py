@@ -17,7 +17,7 @@ from qos.pipeline.notices import NoticeBoard
 from qos.pipeline.outputs import Outputs
 from qos.pipeline.sink import Status, View
 from qos.pipeline.summary import Summary
-from qos.pipeline.tally import Tally
+from qos.pipeline.tally import counts_up_to
 from qos.pipeline.timing import Pacer, RateMeter
 from qos.pipeline.tuning import Tuner, without_secrets
 from qos.result import Event, Result
@@ -43,7 +43,7 @@ class Runner:
         self._outputs = Outputs(self._segmenter.settings, self.source)
         self._board = NoticeBoard()
         self._tuner = Tuner(self._segmenter, settings, self._board, self._outputs.note)
-        self._summary = Summary(self.source.name, Tally(self.source.live), settings.method)
+        self._summary = Summary(self.source.name, settings.method)
         self._events, self._pacer, self._meter = EventFinder(), Pacer(), RateMeter()
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._stop = threading.Event()
@@ -80,7 +80,7 @@ class Runner:
         if self._stop.is_set():
             self.finish("stopped")
         else:
-            self.finish("max_frames" if self._summary.tally.frames == self._max_frames else "end_of_input")
+            self.finish("max_frames" if self._summary.frames == self._max_frames else "end_of_input")
 
     def finish(self, ended_by: str) -> bool:
         """Close the recording and save the model; False if that was already done.
@@ -102,11 +102,11 @@ class Runner:
         return True
 
     def summary(self) -> str:
-        return self._summary.text(self.source.counts)
+        return self._summary.text(counts_up_to(self._frame, self.source.counts))
 
     @property
     def frames_done(self) -> int:
-        return self._summary.tally.frames
+        return self._summary.frames
 
     def _prepare(self) -> None:
         if self._segmenter.compiled:
@@ -160,13 +160,12 @@ class Runner:
         """Each frame when it is due, and whether it is the last."""
         if self._stop.is_set():
             return
-        paced = self._view.plays_in_real_time and not self.source.live
         with closing(self.source.frames(self._stop, loop=loop)) as frames:
             for frame, is_last in ((f, False) for f in frames) if self.source.live else marking_last(frames):
                 if frame is None:
                     self._show(None)
                 elif not self.source.live:
-                    self._obey(until=self._pacer.due(frame.time) if paced else 0.0, holding=True)
+                    self._obey(until=self._pacer.due(frame.time) if self._is_paced else 0.0, holding=True)
                 if self._stop.is_set():
                     return
                 if frame is not None:
@@ -175,6 +174,13 @@ class Runner:
                     yield frame, is_last
                 # A live source waits here, with no frame in hand that would go stale.
                 self._obey(holding=self.source.live)
+
+    @property
+    def _is_paced(self) -> bool:
+        """A watched file plays at its own speed, but not through look-ahead that has no progress to show."""
+        warmup = self._summary.warmup
+        skimming = self._looking_ahead and warmup is not None and warmup.progress >= 1
+        return self._view.plays_in_real_time and not skimming
 
     def _obey(self, until: float = 0.0, holding: bool = False) -> None:
         """Carry out commands until a time.monotonic() and, if `holding`, for as long as the run is paused."""
@@ -236,7 +242,7 @@ class Runner:
             settings=self._segmenter.settings,
             source=self.source.name,
             live=self.source.live,
-            counts=self.source.counts,
+            counts=counts_up_to(self._frame, self.source.counts) if result else self.source.counts,
             declared_frames=self.source.declared_frames,
             fps=self._meter.fps,
             captured=self._frame.captured if self._frame else 0.0,

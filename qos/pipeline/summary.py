@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from qos.pipeline.tally import Tally
 from qos.result import Event, Result, WarmupReport
 from qos.sources.base import SourceCounts
 
@@ -26,8 +25,8 @@ def _count(number: int, noun: str) -> str:
 @dataclass
 class Summary:
     source: str
-    tally: Tally
     method: str
+    frames: int = 0
     began: float = field(default_factory=time.monotonic)
     first_result: float = 0.0
     warmup: WarmupReport | None = None
@@ -36,7 +35,7 @@ class Summary:
     written: list[str] = field(default_factory=list)
 
     def add(self, result: Result) -> None:
-        self.tally.count(result)
+        self.frames += 1
         self.first_result = self.first_result or time.monotonic()
         self.method, self.warmup = result.method, result.warmup
         self.add_events(result.events)
@@ -47,11 +46,10 @@ class Summary:
             if len(self.first_events) < _LISTED_EVENTS:
                 self.first_events.append(event)
 
-    def text(self, source_counts: SourceCounts) -> str:
-        now, frames = time.monotonic(), self.tally.frames
+    def text(self, counts: SourceCounts) -> str:
+        now, frames = time.monotonic(), self.frames
         rate = (frames - 1) / max(now - self.first_result, 1e-3)
         speed = f" ({rate:.0f} fps from the first mask on)" if frames > 1 else ""
-        counts = self.tally.counts(source_counts)
         losses = (
             f", {counts.dropped} dropped" * bool(counts.dropped)
             + f", damage in {_count(counts.damaged, 'place')}" * bool(counts.damaged)

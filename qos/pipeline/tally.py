@@ -1,31 +1,14 @@
-"""Counting the frames of a stretch of a run: all of it, or one recording."""
+"""A source's counts for a stretch of a run: up to a frame, or since a recording began."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
-from qos.result import Result
-from qos.sources.base import SourceCounts
+from qos.sources.base import Frame, SourceCounts
 
 
-class Tally:
-    """A stretch ends with its last result. What the source had read beyond that is not part of it."""
+def counts_up_to(frame: Frame | SourceCounts | None, now: SourceCounts) -> SourceCounts:
+    """The source's counts, without the frames that it has read beyond this one, or these counts."""
+    return replace(now, received=frame.received if frame else 0, dropped=frame.dropped if frame else 0)
 
-    def __init__(self, live: bool, after: int = 0, before: SourceCounts | None = None) -> None:
-        """The stretch follows frame `after`, when the source's counts stood at `before`."""
-        self._live = live
-        self._after = self._last = after
-        self._before = replace(before) if before else SourceCounts()
-        self.frames = 0
 
-    def count(self, result: Result) -> None:
-        self.frames += 1
-        self._last = result.number
-
-    def counts(self, now: SourceCounts) -> SourceCounts:
-        # A live source numbers every frame it receives. A file's numbers skip only what is damaged.
-        received = self._last - self._after if self._live else self.frames
-        return SourceCounts(
-            received=received,
-            dropped=received - self.frames,
-            damaged=now.damaged - self._before.damaged,
-            outages=now.outages - self._before.outages,
-        )
+def counts_since(before: SourceCounts, now: SourceCounts) -> SourceCounts:
+    return SourceCounts(*(new - old for old, new in zip(astuple(before), astuple(now), strict=True)))

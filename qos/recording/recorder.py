@@ -9,14 +9,12 @@ from typing import Any
 
 from qos.errors import QosError
 from qos.pipeline.sink import Status
-from qos.pipeline.tally import Tally
 from qos.recording.disk import require_room
 from qos.recording.layout import Layout
 from qos.recording.recording import Recording
 from qos.result import Event, Result
-from qos.settings.input import ASSUMED_FPS
 from qos.settings.output import OutputSettings
-from qos.sources.base import Source
+from qos.sources.base import Source, SourceCounts
 
 # Short, so that little is in memory and Ctrl-C has little to flush. When it is full the runner waits:
 # a file slows down, and a live source drops frames.
@@ -24,14 +22,16 @@ _QUEUE_LENGTH = 4
 
 
 class Recorder:
-    def __init__(self, output: OutputSettings, source: Source, source_path: str, tally: Tally) -> None:
-        """Raises at once if the recording could not be made."""
+    def __init__(
+        self, output: OutputSettings, source: Source, source_path: str, before: SourceCounts
+    ) -> None:
+        """Raises at once if the recording could not be made. Its counts start from `before`."""
         start = datetime.now(UTC)
         self.masks = Layout.named(output.path, start) if output.path else None
         self.annotated = Layout.named(output.annotated, start) if output.annotated else None
         layouts = [layout for layout in (self.masks, self.annotated) if layout]
         self.name = " and ".join(str(layout.path) for layout in layouts)
-        self._recording = Recording(self.masks, self.annotated, source.fps or ASSUMED_FPS, tally)
+        self._recording = Recording(self.masks, self.annotated, source, before)
         try:
             for layout in layouts:
                 layout.check(output.overwrite, source_path)

@@ -8,13 +8,15 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from qos.pipeline.sink import Status
-from qos.pipeline.tally import Tally
+from qos.pipeline.tally import counts_since, counts_up_to
 from qos.recording.disk import Forecast, require_room
 from qos.recording.index import Index
 from qos.recording.layout import FORMAT_VERSION, Layout
 from qos.recording.png import PngFolder
 from qos.recording.video import AnnotatedVideo, MaskVideo
 from qos.result import Event, Result
+from qos.settings.input import ASSUMED_FPS
+from qos.sources.base import Source, SourceCounts
 
 _CHECK_SECONDS = 1.0
 
@@ -22,15 +24,17 @@ _CHECK_SECONDS = 1.0
 class Recording:
     """Nothing on disk changes before the first frame, so a source that fails costs no earlier recording."""
 
-    def __init__(self, masks: Layout | None, annotated: Layout | None, fps: float, tally: Tally) -> None:
-        self._masks = masks
+    def __init__(
+        self, masks: Layout | None, annotated: Layout | None, source: Source, before: SourceCounts
+    ) -> None:
+        self._masks, self._source, fps = masks, source, source.fps or ASSUMED_FPS
         self._layouts = [layout for layout in (masks, annotated) if layout]
         self._stores: list[PngFolder | MaskVideo | AnnotatedVideo] = []
         if masks:
             self._stores.append(MaskVideo(masks, fps) if masks.is_video else PngFolder(masks))
         if annotated:
             self._stores.append(AnnotatedVideo(annotated, fps))
-        self._tally = tally
+        self._before = before
         self._forecast = Forecast(self._layouts[0].folder)
         self._index: Index | None = None
         self._run: dict[str, Any] = {}
@@ -51,7 +55,6 @@ class Recording:
         if self._latest is None:
             self._begin(result, status)
         self._latest = result, status
-        self._tally.count(result)
         if self._changes:
             self._run["changes"].append(
                 {"frame": result.number, "time": result.time, "values": self._changes}
@@ -132,7 +135,8 @@ class Recording:
         if self._index is None or self._latest is None:
             return
         result, status = self._latest
-        counts = asdict(self._tally.counts(status.counts)) | {
+        now = counts_up_to(status.counts, self._source.counts)
+        counts = asdict(counts_since(self._before, now)) | {
             "recorded": self._index.frames if ended_by else self.frames,
             "without_motion": self._without_motion + len(self._unconfirmed),
         }

@@ -9,20 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Frame(NamedTuple):
-    image: np.ndarray  # (H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again
-    number: int  # from 1; dropped frames leave gaps
-    time: float  # seconds from the start
-    captured: float  # time.monotonic() when it was read, to measure lag
-    gap_since: float | None = None  # after an outage: the time of the last frame before it
-
-
 @dataclass
 class SourceCounts:
     received: int = 0
     dropped: int = 0  # received, but never handed on
     damaged: int = 0  # places where data could not be decoded
     outages: int = 0
+
+
+class Frame(NamedTuple):
+    image: np.ndarray  # (H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again
+    number: int  # from 1; dropped frames leave gaps
+    time: float  # seconds from the start
+    captured: float  # time.monotonic() when it was read, to measure lag
+    gap_since: float | None = None  # after an outage: the time of the last frame before it
+    received: int = 0  # these two are the source's counts when it handed the frame on
+    dropped: int = 0
 
 
 class Source(ABC):

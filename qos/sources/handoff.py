@@ -52,7 +52,9 @@ class Handoff:
             if not self._newest_only:
                 self._counts.received += 1
             self._changed.notify()
-            return self._frames.popleft()
+            return self._frames.popleft()._replace(
+                received=self._counts.received, dropped=self._counts.dropped
+            )
 
     def close(self) -> None:
         """No more will be taken."""

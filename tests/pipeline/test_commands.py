@@ -10,6 +10,7 @@ from qos import Segmenter, read_recording
 from qos.pipeline.commands import Action, Change, Notice
 from qos.pipeline.runner import Runner
 from qos.pipeline.sink import View
+from qos.pipeline.timing import Pacer
 from subtractors import METHODS
 from tests.pipeline.runs import quick_settings, wait_until
 
@@ -55,6 +56,16 @@ def test_views_see_the_look_ahead_and_play_at_the_files_speed(clip):
     assert [status.looking_ahead for _, status, _ in view.shown] == [True] * 20 + [False] * 15
     assert view.shown[0][0].image.shape == (120, 160, 3)
     assert view.shown[-1][2] - view.shown[0][2] > 30 / 25
+
+
+def test_the_look_ahead_is_paced_only_until_the_warm_up_has_ended(clip, monkeypatch):
+    paced, view = [], Spy()
+    monkeypatch.setattr(Pacer, "due", lambda _, seconds: paced.append(round(seconds * 25)) or 0.0)
+    view.plays_in_real_time = True
+    settings = quick_settings(clip, warmup={"mode": "robust", "lookahead_frames": 60})
+    list(Runner(settings, max_frames=5).results(view))
+    assert sum(status.looking_ahead for _, status, _ in view.shown) == 60
+    assert paced == [*range(20), *range(5)]
 
 
 def test_a_change_holds_from_the_next_frame_and_is_noted(clip):

@@ -2,6 +2,7 @@ import json
 import logging
 import threading
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -13,7 +14,6 @@ from hypothesis import strategies as st
 
 from qos import QosError, Result, SettingsError, read_recording
 from qos.pipeline.sink import Status
-from qos.pipeline.tally import Tally
 from qos.recording.layout import Layout
 from qos.recording.png import PngFolder, encode_png
 from qos.recording.recorder import Recorder
@@ -37,14 +37,17 @@ def result_of(mask, number, seconds):
 def start(path, source="clip.mp4", live=False, **output):
     settings = with_changes(None, {"output": {"path": path and str(path), **output}})
     status = Status(settings, source, live, SourceCounts(), captured=time.monotonic())
-    return Recorder(settings.output, SimpleNamespace(fps=25.0), source, Tally(live)), status
+    return Recorder(
+        settings.output, SimpleNamespace(fps=25.0, counts=SourceCounts()), source, SourceCounts()
+    ), status
 
 
 def record(path, masks, numbers=None, times=None, streaks=None, **options):
     recorder, status = start(path, **options)
     for i, mask in enumerate(masks):
         result = result_of(mask, numbers[i] if numbers else i + 1, times[i] if times else i / 25)
-        recorder.add(result, status, streaks[i] if streaks else 0)
+        counts = SourceCounts(received=result.number, dropped=result.number - i - 1)
+        recorder.add(result, replace(status, counts=counts), streaks[i] if streaks else 0)
     recorder.close("end_of_input")
 
 
