@@ -20,6 +20,7 @@ import psutil
 import qos
 from qos.evaluation.footage import Footage
 from qos.evaluation.report import table
+from qos.settings.load import parse_assignments
 from subtractors import METHODS
 
 FULL_HD = (1920, 1080)
@@ -34,6 +35,28 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def add_settings_options(arguments: argparse.ArgumentParser) -> None:
     arguments.add_argument("-m", "--method", action="append", choices=METHODS, help="default: all")
     arguments.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting")
+
+
+class Plan:
+    """What a script was asked to measure, and the footage for it, decoded beforehand."""
+
+    def __init__(self, arguments: argparse.Namespace, video: Path, rounds: int) -> None:
+        self.video, self.rounds, self.effort = video, rounds, arguments.effort
+        self.methods, self._assignments = arguments.method or METHODS, arguments.set
+        self.footage = decode(video, max(self.scaled(400), 3))
+
+    def scaled(self, frames: int) -> int:
+        return max(round(frames * self.effort), 1)
+
+    def frames(self, size: Size | None = None) -> Iterator[np.ndarray]:
+        return to_and_fro(self.footage, size)
+
+    def keys(self, method: str | None = None) -> dict[str, Any]:
+        return {"method": method or self.methods[0]} | parse_assignments(self._assignments)
+
+    def options(self, method: str | None = None) -> list[str]:
+        """The same for a command line."""
+        return [f"--set={text}" for text in (f"method={method or self.methods[0]}", *self._assignments)]
 
 
 def print_section(*parts: str) -> None:

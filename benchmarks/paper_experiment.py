@@ -5,11 +5,13 @@ python benchmarks/paper_experiment.py CDNET [SBI] > tables.md
 Both folders hold scenes in CDnet's layout; CDNET may be all of CDnet 2014 or any part of it.
 """
 
-import argparse
 import json
 import sys
 from pathlib import Path
 from typing import Any
+
+import bench
+from bench import print_section
 
 from qos.cli.messages import log_to_stderr
 from qos.errors import QosError
@@ -140,10 +142,6 @@ def scene_table(results: Results, method: str) -> str:
     return table(["F by scene", *SCENARIOS], rows)
 
 
-def print_section(*parts: str) -> None:
-    print(*parts, sep="\n\n", end="\n\n", flush=True)
-
-
 def print_cdnet(results: Results, methods: list[str]) -> None:
     scores = results[CONVERGENCE].scenes
     print_section(
@@ -176,7 +174,7 @@ def print_sbi(results: Results, methods: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = bench.parser(__doc__)
     parser.add_argument("cdnet", type=Path)
     parser.add_argument("sbi", type=Path, nargs="?")
     parser.add_argument("-m", "--method", action="append", choices=METHODS, help="default: all four")

@@ -6,7 +6,6 @@ Outages alternate between a killed and a frozen server. Needs ffmpeg and GStream
 Exits with 1 if a check fails.
 """
 
-import argparse
 import json
 import math
 import signal
@@ -17,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+import bench
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -98,7 +98,7 @@ def soak(run: Run, server: RtspServer, spell: float, outages: int, down: float) 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = bench.parser(__doc__)
     parser.add_argument("--minutes", type=float, default=20, help="length after the warm-up")
     parser.add_argument("--outages", type=int, default=10)
     parser.add_argument("--down", type=float, default=8, help="seconds of each outage; above input.timeout")
@@ -120,6 +120,7 @@ def main() -> int:
             finally:
                 with suppress(psutil.NoSuchProcess):
                     run.process.kill()
+    bench.print_hardware()
     for line, passed in checks.items():
         print("ok    " if passed else "FAILED", line)
     return 0 if all(checks.values()) else 1

@@ -19,6 +19,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, ClassVar
 
+import bench
 import click
 import cv2
 import numpy as np
@@ -103,6 +104,7 @@ def main(video: Path, kind: str, seconds: float, assignments: tuple[str, ...]) -
             finally:
                 ended.set()
             frames, dropped, draws = watching.result()
+    bench.print_hardware()
     # A frame that is drawn again counts by its first time.
     latencies = {number: 1000 * lag for number, lag in reversed(draws) if number in frames}
     median, slow = np.percentile(list(latencies.values()), [50, 95])
