@@ -159,14 +159,15 @@ view:
 steady:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
   samples: 16
-  # Side of the square over which evidence is pooled: odd, or 0 for none. Larger removes more specks.
+  # Side of the square over which evidence is pooled and the mask is cleaned: odd, or 0 for none. Larger
+  # removes more specks.
   # Allowed: a whole number from 0 to 15. [live]
-  median: 5
+  median: 7
   # Evidence that makes foreground. Lower finds more. Allowed: a number from 0.2 to 10. [live]
   threshold: 1
   # The largest share of the light that a shadow takes; 0 reports shadows as foreground.
   # Allowed: a number from 0 to 0.9. [live]
-  shadows: 0.5
+  shadows: 0.6
   # Seconds that a stopped object stays foreground; 0 for ever. Allowed: a number from 0 to 1000000. [live]
   hold: 120
   # Clear the place that an object has left, once its outline shows that. Allowed: true or false. [live]

@@ -91,7 +91,7 @@ class Subtractor(Stateful, ABC):
     def background(self) -> np.ndarray:
         """The learned scene, as a frame."""
         values = inner(self.samples[:, :_BACKGROUND_SLOTS, self.value_planes()], self.width)
-        return self.as_frame(_median_of_slots(values))
+        return self.as_frame(median_of_slots(values))
 
     def describe(self, frame: np.ndarray) -> None:
         """Fill `features` from the frame."""
@@ -134,7 +134,7 @@ class Subtractor(Stateful, ABC):
         return plane
 
 
-def _median_of_slots(values: np.ndarray) -> np.ndarray:
+def median_of_slots(values: np.ndarray) -> np.ndarray:
     """The median along axis 1, by whole-array exchanges: far quicker than np.median on a short axis."""
     slots = [values[:, index] for index in range(values.shape[1])]
     for done in range(len(slots) // 2 + 1):

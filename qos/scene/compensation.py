@@ -8,9 +8,9 @@ from qos.scene.probes import NEGLIGIBLE_GAIN
 from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import bits, maximum, minimum, u8, u16, where
-from subtractors.lanes.vector import LANES
 from subtractors.lanes.planes import as_pixels
 from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.vector import LANES
 from subtractors.state import Stateful
 
 _CLIPPED = 250
@@ -52,7 +52,9 @@ class Compensator(Stateful):
             self.scene[:], self.knows_scene = scene(), True
         height, width = frame.shape[:2]
         factors = np.tile(np.rint(_ONE / np.clip(gain, 0.05, 20)).astype(np.uint16), width)
-        pixels, known, out = (picture.reshape(height, -1) for picture in (as_pixels(frame), self.scene, self._out))
+        pixels, known, out = (
+            picture.reshape(height, -1) for picture in (as_pixels(frame), self.scene, self._out)
+        )
         self._team.run(_scale, height, pixels, factors, known, out)
         return self._out
 

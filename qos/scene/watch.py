@@ -101,7 +101,9 @@ class SceneWatch(Stateful):
         if self.still >= (_WARY_HOLD_STILL if self.wary or not self.alarmed else _HOLD_STILL):
             return self._conclude(self._shows_change(frame, usual))
         is_another_view = self._is_another_view(usual)
-        if self.suspected > _GIVE_UP or not (is_another_view or self.reading.changed > usual.changed + _JUMP / 2):
+        if self.suspected > _GIVE_UP or not (
+            is_another_view or self.reading.changed > usual.changed + _JUMP / 2
+        ):
             return self._conclude(False)
         is_abrupt = rise > _EXCESS or (self.suspected <= 3 and self.reading.moving > 2 * usual.moving)
         if not (self.wary or self.alarmed) and is_abrupt:

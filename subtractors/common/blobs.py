@@ -109,17 +109,6 @@ def _sum_areas(runs: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
         sums[runs[run, LABEL]] += run_sum
 
 
-@kernel
-def _sum_outlines(runs: np.ndarray, mask: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    height, width = mask.shape
-    for run in range(len(runs)):
-        y, start, stop = runs[run, ROW], runs[run, START], runs[run, STOP]
-        for x in range(start, stop):
-            at_side = (x == start and x > 0) or (x == stop - 1 and stop < width)
-            if at_side or not (mask[max(y - 1, 0), x] and mask[min(y + 1, height - 1), x]):
-                sums[runs[run, LABEL]] += values[y, x]
-
-
 class Blobs:
     """The 8-connected parts of a mask that are 255, or the 4-connected ones that are 0.
 
@@ -127,10 +116,10 @@ class Blobs:
     """
 
     def __init__(self, mask: np.ndarray, value: int = 255, width: int | None = None) -> None:
-        self._first, self._stop = (0, mask.shape[1]) if width is None else (MARGIN, MARGIN + width)
-        self._height = len(mask)
+        first, stop = (0, mask.shape[1]) if width is None else (MARGIN, MARGIN + width)
+        self.mask, self.bounds = mask, (len(mask), first, stop)
         room = np.empty((mask.size // 2 + len(mask), 4), np.int32)  # untouched pages cost nothing
-        count, labels = _label(mask, self._first, self._stop, value, room)
+        count, labels = _label(mask, first, stop, value, room)
         self.runs = room[:count]
         self.table = np.zeros((labels, 5), np.int32)
         _measure(self.runs, self.table)
@@ -139,7 +128,8 @@ class Blobs:
     def enclosed(self) -> np.ndarray:
         """For each blob, whether it keeps clear of the picture's border."""
         left, top, right, bottom, _ = self.table.T
-        return (left > self._first) & (top > 0) & (right < self._stop) & (bottom < self._height)
+        height, first, stop = self.bounds
+        return (left > first) & (top > 0) & (right < stop) & (bottom < height)
 
     def paint(self, chosen: np.ndarray, mask: np.ndarray, value: int = 255) -> None:
         """Draw the blobs for which `chosen` is true."""
@@ -149,10 +139,4 @@ class Blobs:
         """For each blob, the sum of `values` over its pixels."""
         sums = np.zeros(len(self.table), np.int64)
         _sum_areas(self.runs, values, sums)
-        return sums
-
-    def outline_sums(self, mask: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For each blob, the sum of `values` along its outline. The picture's border is no outline."""
-        sums = np.zeros(len(self.table), np.int64)
-        _sum_outlines(self.runs, mask, values, sums)
         return sums

@@ -39,14 +39,15 @@ class Morphology:
 
     def median(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
         """With a size of 0 or 1, `mask` itself is returned."""
-        return self._filter(mask, size, size * size // 2 + 1, out) if size > 1 else mask
+        return self.vote(mask, size, size * size // 2 + 1, out) if size > 1 else mask
 
     def dilate(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
-        return self._filter(mask, size, 1, out)
+        return self.vote(mask, size, 1, out)
 
     def erode(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
-        return self._filter(mask, size, size * size, out)
+        return self.vote(mask, size, size * size, out)
 
-    def _filter(self, mask: np.ndarray, size: int, needed: int, out: np.ndarray) -> np.ndarray:
+    def vote(self, mask: np.ndarray, size: int, needed: int, out: np.ndarray) -> np.ndarray:
+        """255 where at least `needed` pixels of the square are."""
         self._team.run(_vote, len(mask), mask, out, size // 2, needed, self._width)
         return out

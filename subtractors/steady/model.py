@@ -1,0 +1,186 @@
+"""`steady`: this project's own subtractor. docs/steady.md explains each ingredient."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+
+from subtractors.base import Shape, Subtractor, median_of_slots
+from subtractors.common.blobs import Blobs
+from subtractors.common.outline import measure_outlines
+from subtractors.lanes.planes import MARGIN, as_pixels, inner
+from subtractors.lanes.team import Team
+from subtractors.steady import binning, evidence, learning
+from subtractors.steady.shake import find_shift
+from subtractors.steady.tuning import Cues, Tuning
+from subtractors.steady.verdict import Judge
+
+_OUTLINE_REACH = 3  # the blur and the pooling leave a mask's edge this far from the object's
+_GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
+_GHOST_FREE = 0.8  # of its outline must border on background, or it may be part of a standing person
+_RESTLESS_EVERY, _RESTLESS_SIDE, _RESTLESS_SHARE = 16, 15, 0.4
+_FAINT_STEP = 4  # levels; no object has an outline as faint as this
+
+
+class Model(Subtractor):
+    STATE = (
+        *Subtractor.STATE,
+        "noise",
+        "scene",
+        "covered",
+        "anchor",
+        "rest",
+        "restless",
+        "shift",
+        "unlearned_ms",
+    )
+    STATE_BYTES = 40
+    PUBLISHED = False
+    tuning = Tuning()
+
+    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
+        super().__init__(settings, shape, seed, team)
+        self._binning = self._binning_for(settings, shape)
+        self.noise, self.covered = self.plane(3, dtype=np.float32), self.plane(dtype=np.float32)
+        self.scene, self._picture = self.plane(self.channels), self.plane(self.channels)
+        self.anchor, self.rest, self.restless = self.plane(), self.plane(), self.plane()
+        self.shift = np.zeros(2, np.int64)
+        self.unlearned_ms = 0  # whole, so that a resumed run adds up exactly the same
+        self._is_collecting = False
+        self._findings = evidence.Findings(self.plane(), self.plane(), self.plane(), self.plane(3))
+        self._memory = learning.Memory(
+            self.features, self.samples, self.noise, self.scene, self.covered, self.anchor, self.rest
+        )
+        self._judge = Judge(self.height, self.width, team)
+
+    @classmethod
+    def grid(cls, settings: Any, shape: Shape) -> Shape:
+        side = cls._binning_for(settings, shape)
+        return Shape(shape.height // side, shape.width // side, shape.channels)
+
+    @staticmethod
+    def planes(channels: int) -> int:
+        return channels + 2
+
+    def observe(self, frame: np.ndarray, first: bool) -> None:
+        self._is_collecting &= not first
+
+    def collect(self, frame: np.ndarray, slots: np.ndarray) -> None:
+        if not self._is_collecting:  # the first frame is the one that the others are lined up with
+            self.run(binning.shrink, as_pixels(frame), self.scene, self._binning, self.width)
+            self._is_collecting = True
+        super().collect(frame, slots)
+
+    def describe(self, frame: np.ndarray) -> None:
+        self.run(binning.shrink, as_pixels(frame), self._picture, self._binning, self.width)
+        self.shift[:] = (
+            find_shift(self._picture, self.scene, self._shift, self.width) if self.settings.shake else 0
+        )
+        self.run(evidence.describe, self._picture, self.features, self._shift, self.width)
+
+    def settle(self, held: np.ndarray, as_published: bool) -> None:
+        self.run(evidence.measure_noise, self.samples, held, self.noise, self._cues(), self.width)
+        self.scene[:] = median_of_slots(self.samples[:, :, self.value_planes()])
+        self.covered[:], self.rest[:], self.unlearned_ms = 0, 0, 0
+        self._is_collecting = False
+        self._find_restless()
+
+    def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
+        self.describe(frame)
+        model = (self.features, self.samples, self.noise, self.restless)
+        self.run(evidence.weigh, model, self._findings, self._cues(), self._shift, self.width)
+        mask = self._judge.decide(self._findings, self.settings.median, self.tuning)
+        if learn:
+            self.unlearned_ms += round(1000 * seconds)
+            if self.age % self.tuning.period == 0:
+                self._learn(mask)
+        return self._at_frame_size(mask)
+
+    def background(self) -> np.ndarray:
+        picture = self.as_frame(inner(self.scene, self.width))
+        if self.channels == 3:
+            picture = cv2.transform(picture, binning.TO_BGR)
+        return cv2.resize(picture, (self.shape.width, self.shape.height), interpolation=cv2.INTER_LINEAR)
+
+    @staticmethod
+    def _binning_for(settings: Any, shape: Shape) -> int:
+        side = min(shape.height, shape.width)
+        return min(settings.binning or max(1, math.isqrt(side // 120)), side)
+
+    @property
+    def _shift(self) -> tuple[int, int]:
+        dy, dx = self.shift.tolist()
+        return dy, dx
+
+    def _cues(self) -> Cues:
+        return self.tuning.cues._replace(
+            darkest=1 - self.settings.shadows, sensitivity=1 / self.settings.threshold
+        )
+
+    def _learn(self, mask: np.ndarray) -> None:
+        tuning = self.tuning
+        lesson = learning.Lesson(
+            slot=self._slot_in_turn(),
+            noise_rate=tuning.noise_rate,
+            novelty=int(tuning.novelty * evidence.ONE),
+            seconds=self.unlearned_ms / 1000,
+            hold=self.settings.hold or math.inf,
+            rested=tuning.ghost_frames // tuning.period,
+            lingered=tuning.ghost_seconds,
+            width=self.width,
+        )
+        self.unlearned_ms = 0
+        nearby, still = self.filters.dilate(self._judge.found, tuning.guard, self.clean), self.raw
+        self.run(learning.update, self._memory, self._findings, (mask, nearby, self.restless, still), lesson)
+        if self.settings.ghosts:
+            self._clear_ghosts(mask, still)
+        if self.age % _RESTLESS_EVERY == 0:
+            self._find_restless()
+
+    def _find_restless(self) -> None:
+        """Mark foliage and water: areas in which much is noisier than the frame's quietest parts."""
+        noise = self.noise[:, evidence.LUMA] + self.noise[:, evidence.TEXTURE]
+        some = inner(noise, self.width)[::8, ::8].ravel()
+        sensor = np.partition(some, len(some) // 10)[len(some) // 10]
+        np.multiply(noise > self.tuning.restless_noise + 2 * sensor, np.uint8(255), out=self.clean)
+        self.filters.vote(self.clean, _RESTLESS_SIDE, int(_RESTLESS_SHARE * _RESTLESS_SIDE**2), self.restless)
+
+    def _slot_in_turn(self) -> int:
+        """Half the slots are short-lived and follow the light; the other half remember."""
+        slow, fast = divmod(self.age // self.tuning.period, self.tuning.slow_turn)
+        half = self.settings.samples // 2
+        return (
+            (slow * (self.tuning.slow_turn - 1) + fast) % half
+            if fast
+            else half + slow % (self.settings.samples - half)
+        )
+
+    def _clear_ghosts(self, mask: np.ndarray, still: np.ndarray) -> None:
+        """A still blob whose outline is in the model, and not in the frame, is where something used to be."""
+        blobs = Blobs(still, 255, self.width)
+        if len(blobs.table) == 0:
+            return
+        length, free, in_model, in_frame = measure_outlines(
+            blobs, mask, (self.scene, self.features), _OUTLINE_REACH
+        )
+        is_ghost = (free > _GHOST_FREE * length) & (
+            (in_model > self.tuning.ghost_ratio * in_frame) | (in_frame < _FAINT_STEP * free)
+        )
+        if is_ghost.any():
+            blobs.paint(~is_ghost, still, 0)
+            self.run(
+                learning.absorb,
+                self._memory,
+                self.filters.dilate(still, _GHOST_MARGIN, self.clean),
+                self.width,
+            )
+
+    def _at_frame_size(self, mask: np.ndarray) -> np.ndarray:
+        (dy, dx), (height, width, _), side = self._shift, self.shape, self._binning
+        if side == 1 and dy == dx == 0:
+            return inner(mask, self.width).copy()
+        columns = (MARGIN + np.clip(np.arange(width) // side - dx, 0, self.width - 1)).astype(np.uint16)
+        out = np.empty((height, width), np.uint8)
+        self.team.run(binning.enlarge, -(-height // side), mask, columns, side, dy, out)
+        return out

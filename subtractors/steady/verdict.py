@@ -1,0 +1,65 @@
+"""From evidence to a mask: pool, confirm, bridge, fill."""
+
+import numpy as np
+
+from subtractors.common.blobs import AREA, Blobs
+from subtractors.common.morphology import Morphology
+from subtractors.lanes.jit import kernel
+from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.ops import f32, u16, where
+from subtractors.lanes.planes import blocks, extend_edges, inside, nearest_row, padded
+from subtractors.lanes.team import Share, Team, rows
+from subtractors.steady.evidence import ONE, Findings
+from subtractors.steady.tuning import Tuning
+
+
+@kernel
+def _pool(
+    share: Share, evidence: np.ndarray, mask: np.ndarray, radius: int, own_share: float, width: int
+) -> None:
+    """Threshold only after averaging, so that weak evidence over an area counts and a lone speck does not."""
+    sums, weight = scratch(np.uint16), (1 - own_share) / (2 * radius + 1) ** 2
+    for y in rows(share):
+        for x in blocks(width):
+            column = u16(0)
+            for dy in range(-radius, radius + 1):
+                column += u16(load(evidence, (nearest_row(y + dy, len(evidence)), x)))
+            store(sums, (0, x), column)
+        extend_edges(sums, 0, width)
+        for x in blocks(width):
+            square = u16(0)
+            for dx in range(-radius, radius + 1):
+                square += load(sums, (0, x + dx))
+            pooled = f32(square) * weight + f32(load(evidence, (y, x))) * own_share
+            store(mask, (y, x), where((pooled > ONE) & inside(x, width), 255, 0))
+
+
+class Judge:
+    def __init__(self, height: int, width: int, team: Team) -> None:
+        self._team, self._width, self._area = team, width, height * width
+        self._filters = Morphology(team, width)
+        # `found` keeps the thin parts that the last median takes away.
+        self.found, self._work, self._closed = (padded(height, width) for _ in range(3))
+
+    def decide(self, findings: Findings, size: int, tuning: Tuning) -> np.ndarray:
+        """The padded mask, valid until the next call. With a size of 0 each pixel is judged alone."""
+        found = self.found
+        self._team.run(_pool, len(found), findings.evidence, found, size // 2, tuning.own_share, self._width)
+        if size == 0:
+            return found
+        blobs = Blobs(found, 255, self._width)
+        confirmed = blobs.sums(findings.strong) >= min(tuning.strong_pixels, size * size // 4 + 1)
+        blobs.paint(~confirmed, found, 0)
+        if not confirmed.any():
+            return found
+        # A dark coat looks like a shadow, but unlike one it lies between the parts that do not.
+        hull = self._close_and_fill(found, tuning.bridge, self._area)
+        found |= np.bitwise_and(hull, findings.differs, out=hull)
+        solid = self._close_and_fill(found, 3, tuning.hole_share * self._area)
+        return self._filters.median(solid, size, self._work)
+
+    def _close_and_fill(self, mask: np.ndarray, size: int, largest_hole: float) -> np.ndarray:
+        closed = self._filters.erode(self._filters.dilate(mask, size, self._work), size, self._closed)
+        gaps = Blobs(closed, 0, self._width)
+        gaps.paint(gaps.enclosed & (gaps.table[:, AREA] < largest_hole), closed)
+        return closed
