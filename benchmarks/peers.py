@@ -26,6 +26,7 @@ from subtractors import model_class
 from subtractors.base import Shape
 
 ROUNDS = 5
+SHORTEST_WARMUP = 15  # pybgs's KDE aborts the process if it is freed while it is still learning
 WORKLOADS = ("320×240", "768×576", "1920×1080")
 HIGHWAY_START = 220  # so that the longest warm-up ends where its scored frames begin
 
@@ -57,6 +58,7 @@ class Contest(bench.Plan):
         return [bench.to_and_fro(self.highway), self.frames(), self.frames(bench.FULL_HD)]
 
     def play(self, match: Match, frames: Iterator[np.ndarray], lead: int, batch: int) -> dict[str, float]:
+        lead = max(lead, SHORTEST_WARMUP)
         ours = qos.Segmenter(**{"warmup.max_frames": lead} | self.keys() | match.keys)
         ours.prepare()
         theirs, seen = peer(match.peer), 0
