@@ -33,6 +33,7 @@ class WarmupReport:
 
     mode: str
     frames: int = 0  # learned from; falls back when the warm-up restarts
+    looked_ahead: int = 0  # frames after those, which `robust` searched for the empty scene
     progress: float = 0.0
     converged: float = 0.0  # share of the modelled pixels
     removed: float = 0.0  # share of the samples that NoIV-1 dropped

@@ -100,6 +100,9 @@ class Subtractor(Stateful, ABC):
     def settle(self, held: np.ndarray, as_published: bool) -> None:
         """Set whatever else the method keeps, once all slots are filled."""
 
+    def rehearse(self) -> None:
+        """On a throwaway model: call the kernels that a small scene never reaches, to compile them."""
+
     @abstractmethod
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         """Classify the frame and, if `learn`, update the model; otherwise the samples must not change."""

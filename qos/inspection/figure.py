@@ -61,8 +61,8 @@ def summary(inspection: Inspection) -> str:
     )
     if report.convergent_frame is not None:
         text += f", median cf {report.convergent_frame}"
-    if report.frames > frames:
-        text += f"; looked through {report.frames} frames for the empty scene"
+    if report.looked_ahead:
+        text += f"; looked through {report.frames + report.looked_ahead} frames for the empty scene"
     if report.rejected:
         text += f"; {report.rejected} frames rejected first ({report.rejected_because})"
     return text

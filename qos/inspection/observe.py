@@ -66,7 +66,7 @@ class _NotingTraining(Training):
     def note(self, frame: Frame, looking_ahead: bool) -> None:
         warmup, learned, had_ended = self.warmup, self.warmup.frames, self.warmup.ended_by
         self.feed(frame.image, looking_ahead)
-        picture = self._latest
+        picture = self.latest
         if self.warmup is not warmup or learned == 0:
             self.lumas, self.first_frame = {}, picture.copy()
         elif had_ended or self.warmup.frames == learned:

@@ -77,6 +77,8 @@ class Summary:
                 f"  {report.converged:.0%} of pixels converged, convergent frame {report.convergent_frame}, "
                 f"{report.removed:.0%} of samples removed"
             )
+        if report.looked_ahead:
+            lines.append(f"  looked {_count(report.looked_ahead, 'frame')} further for the empty scene")
         if report.rejected:
             lines.append(f"  {_count(report.rejected, 'frame')} rejected: {report.rejected_because}")
         return lines

@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from qos.errors import FrameError
+from qos.limits import check_size
 from qos.settings.schema import Settings
-from subtractors.lanes.memory import MAX_WIDTH
 from subtractors.state import Stateful
 
-MAX_PIXELS = 8192 * 4320
 _HEADROOM = 0.5  # of the scene's 16-bit range, on each side, for objects hotter or colder than it
 
 
@@ -21,12 +20,7 @@ def checked(frame: np.ndarray) -> np.ndarray:
         raise FrameError(f"a frame must be uint8 or uint16, not {frame.dtype}")
     if frame.ndim not in (2, 3) or frame.size == 0 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
         raise FrameError(f"a frame must be (H, W), or (H, W, C) with 1, 3 or 4 channels, not {frame.shape}")
-    height, width = frame.shape[:2]
-    if max(height, width) > MAX_WIDTH or height * width > MAX_PIXELS:
-        raise FrameError(
-            f"frames of {width}×{height} are over the limit of 8K (8192×4320). Shrink them first; "
-            "up to that size, the setting `scale` saves memory and time"
-        )
+    check_size("frame", frame.shape[1], frame.shape[0])
     if frame.shape[2:] == (4,):
         return cv2.cvtColor(frame, cv2.COLOR_BGRA2BGR)
     return frame[:, :, 0] if frame.shape[2:] == (1,) else frame

@@ -13,13 +13,13 @@ from qos.segmenter.detector import Detector
 from qos.segmenter.intake import checked
 from qos.segmenter.model_file import SavedModel, read_model, write_model
 from qos.segmenter.regions import region_mask
-from qos.segmenter.training import Training
+from qos.segmenter.rehearsal import is_compiled, rehearse
+from qos.segmenter.training import Training, check_memory
 from qos.settings.input import ASSUMED_FPS
 from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from subtractors import METHODS, model_class
-from subtractors.lanes.jit import is_cached
+from subtractors import METHODS
 from subtractors.lanes.team import Team
 
 
@@ -150,22 +150,12 @@ class Segmenter:
 
     @property
     def compiled(self) -> bool:
-        """Whether the method's kernels are in numba's cache. If not, the first frames take some seconds."""
-        return is_cached(model_class(self._settings.method).__module__.rpartition(".")[0])
+        """Whether these settings' kernels are in numba's cache. If not, compiling them takes some seconds."""
+        return is_compiled(self._settings)
 
     def prepare(self) -> None:
         """Compile or load the kernels now, on a toy scene, so that no live frame has to wait for them."""
-        settings = self._settings
-        toy = Segmenter(
-            method=settings.method, warmup={"mode": settings.warmup.mode, "max_frames": 2}, threads=1
-        )
-        scene = np.indices((16, 16, 3), np.uint8).sum(axis=0, dtype=np.uint8) * 4 + 40
-        toy.preview(scene)
-        toy.rewind()
-        for gain in (1, 0.9, 0.9, 0.9, 0.9):
-            frame = cv2.convertScaleAbs(scene, alpha=gain)
-            frame[4:12, 4:12] = 255
-            toy.process(frame).boxes  # noqa: B018
+        rehearse(self._settings)
 
     def _step(
         self, frame: np.ndarray, time: float | None, number: int | None, learn: bool
@@ -206,6 +196,7 @@ class Segmenter:
                 f"{self._loaded_from} was learned on frames of {self._size[1]}×{self._size[0]}, "
                 f"and these are {frame.shape[1]}×{frame.shape[0]}"
             )
+        check_memory(self._settings, Detector.shape_for(self._settings, frame.shape))  # before the model goes
         had_model = self._detector is not None
         self._size, self._detector, self._region, self._rejected = frame.shape[:2], None, None, 0
         self.relearn()
@@ -238,6 +229,7 @@ class Segmenter:
 
     def _result(self, mask: np.ndarray, ready: bool, changed: bool) -> Result:
         detector, training, time = self._detector, self._training, self._time or 0.0
+        final_levels = detector.levels if detector else None
         return Result(
             mask=mask,
             state="ready" if ready else "warming_up",
@@ -245,7 +237,7 @@ class Segmenter:
             time=time,
             method=(detector.settings if detector else self._settings).method,
             warmup=self.report,
-            convergence_levels=training.warmup.levels() if training else detector and detector.levels,
+            convergence_levels=training.warmup.levels() if training else final_levels,
             min_area=self._settings.boxes.min_area,
             frozen=self._settings.freeze,
             relearning=ready and training is not None,

@@ -41,11 +41,16 @@ class Training:
         self.seen = self.rejected = self._restarts = 0
         self._rejected_because: str | None = None
         self._interrupted = False
-        self._latest = np.empty(0, np.uint8)
+        self.latest = np.empty(0, np.uint8)  # the last picture that the warm-up took; overwritten by the next
+
+    @property
+    def taken(self) -> int:
+        """The frames that the warm-up has had since it last started."""
+        return self.warmup.frames + self.warmup.looked_ahead
 
     def is_over(self, looking_ahead: bool) -> bool:
         wanted = self._settings.lookahead_frames if looking_ahead and self._is_robust else 0
-        return self._interrupted or (self.warmup.ended_by is not None and self.warmup.frames >= wanted)
+        return self._interrupted or (self.warmup.ended_by is not None and self.taken >= wanted)
 
     def interrupt(self) -> None:
         """Stop looking ahead: what follows is another scene."""
@@ -67,13 +72,13 @@ class Training:
                 detector.watch.look(picture)
             elif verdict is Verdict.UNSETTLED:
                 return
-            picture = detector.compensated(picture, lambda: self._latest)
+            picture = detector.compensated(picture, lambda: self.latest)
         elif verdict is Verdict.CHANGED:
             detector.watch.restart()
         self.warmup.feed(picture)
-        if self._latest.shape != picture.shape:
-            self._latest = np.empty_like(picture)
-        self._latest[:] = picture
+        if self.latest.shape != picture.shape:
+            self.latest = np.empty_like(picture)
+        self.latest[:] = picture
 
     def report(self, final: bool = False) -> WarmupReport:
         return replace(
@@ -86,13 +91,13 @@ class Training:
         self.detector.report = replace(self.report(final=True), progress=1.0, ended_by=ended_by)
         self.detector.convergent_frames = self.warmup.convergent_frames()
         self.detector.levels = self.warmup.levels()
-        self.warmup.seed(self._latest)
+        self.warmup.seed(self.latest)
         self.detector.compensator.forget_scene()
         return self.detector
 
     def _reason_to_restart(self, verdict: Verdict) -> str | None:
         """Why the frames learned so far are worthless, if they are."""
-        watch, learned = self.detector.watch, self.warmup.frames
+        watch, learned = self.detector.watch, self.taken
         if learned == 0:
             return None
         if learned == 1 and self._began_black and self.seen <= _MAX_BLACK:
@@ -104,7 +109,7 @@ class Training:
 
     @property
     def _began_black(self) -> bool:
-        return self._latest.max() < 32
+        return self.latest.max() < 32
 
     def _restart(self, reason: str) -> None:
         self._restarts += reason == "scene change"

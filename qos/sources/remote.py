@@ -9,10 +9,10 @@ from contextlib import closing
 import cv2
 
 from qos.errors import QosError
+from qos.limits import check_size
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame
 from qos.sources.capture import Properties
-from qos.sources.limits import check_size
 from qos.sources.secrets import redact, with_password
 from qos.sources.threaded import Frames, ThreadedSource
 from qos.sources.timeline import Timeline

@@ -12,7 +12,7 @@ import imagesize  # type: ignore[import-untyped]
 import numpy as np
 
 from qos.errors import FrameError, QosError
-from qos.sources.limits import check_size
+from qos.limits import check_size
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {

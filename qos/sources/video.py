@@ -8,11 +8,11 @@ from pathlib import Path
 import cv2
 
 from qos.errors import QosError
+from qos.limits import check_size
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame
 from qos.sources.capture import decode, loses_depth, open_video, properties
 from qos.sources.deep_gray import decode_deep_gray
-from qos.sources.limits import check_size
 from qos.sources.threaded import Frames, ThreadedSource
 from qos.sources.timeline import Timeline
 from qos.sources.worker import Job

@@ -15,7 +15,7 @@ class Warmup(ABC):
 
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         self.settings, self.model = settings, model
-        self.frames = 0
+        self.frames = self.looked_ahead = 0  # taken up to its end, and after it
         self.ended_by: str | None = None
 
     @classmethod
@@ -64,6 +64,7 @@ class ConvergingWarmup(Warmup):
         return WarmupReport(
             mode=settings.mode,
             frames=self.frames,
+            looked_ahead=self.looked_ahead,
             progress=min(
                 1.0, max(self.frames / settings.max_frames, convergence.converged / settings.quorum)
             ),

@@ -51,7 +51,7 @@ class _Pixels(NamedTuple):
     recent: np.ndarray  # a ring of the last `window` retained values
     # [y, x]
     cursor: np.ndarray  # the place in the ring
-    count: np.ndarray  # retained samples
+    length: np.ndarray  # retained samples
     calm: np.ndarray  # windows in a row below epsilon
     # [y, term, x]
     sums: np.ndarray  # of the retained values, now and as they were `window` samples ago
@@ -93,7 +93,7 @@ def _slide_window(pixels: _Pixels, y: int, x: int, kept: Flags, row: np.ndarray,
     The spread that leaves the window is computed again from lagging sums. That is exact, and takes one
     byte for each place in the window where a stored spread would take eight.
     """
-    count, sums, spreads = f64(load(pixels.count, (y, x))), pixels.sums[y], pixels.spreads[y]
+    count, sums, spreads = f64(load(pixels.length, (y, x))), pixels.sums[y], pixels.spreads[y]
     value, old_value = where(kept, load(row, (_VALUE, x)), 0), where(kept, load(row, (_LEAVING, x)), 0)
     entering = _add_sample(sums, _NOW, x, value, maximum(count, 1))
     leaving = _add_sample(sums, _WINDOW_AGO, x, old_value, maximum(count - window, 1))
@@ -108,9 +108,9 @@ def _slide_window(pixels: _Pixels, y: int, x: int, kept: Flags, row: np.ndarray,
 @step
 def _judge(pixels: _Pixels, y: int, x: int, kept: Flags, row: np.ndarray, rules: _Rules) -> Lanes:
     """Take in the retained samples, and give each pixel's level: CONVERGED, or how near it is."""
-    count = load(pixels.count, (y, x)) + u16(kept)
+    count = load(pixels.length, (y, x)) + u16(kept)
     cursor = load(pixels.cursor, (y, x)) + u8(kept)
-    store(pixels.count, (y, x), count)
+    store(pixels.length, (y, x), count)
     store(pixels.cursor, (y, x), where(cursor == rules.window, 0, cursor))
     squared, limit = _slide_window(pixels, y, x, kept, row, rules.window), rules.epsilon * rules.epsilon
     full, calm = count >= rules.window, load(pixels.calm, (y, x))
@@ -159,12 +159,12 @@ class Convergence:
             histogram=aligned_zeros((height, row_blocks, 128, LANES), np.uint8),
             recent=aligned_zeros((height, row_blocks, settings.window, LANES), np.uint8),
             cursor=padded(height, width),
-            count=padded(height, width, dtype=np.uint16),
+            length=padded(height, width, dtype=np.uint16),
             calm=padded(height, width),
             sums=padded(height, 4, width, dtype=np.int32),
             spreads=padded(height, 2, width, dtype=np.float64),
         )
-        self.count = self._pixels.count  # padded: how many samples each pixel has retained
+        self.count = self._pixels.length  # padded: how many samples each pixel has retained
         self.retained = padded(height, width)  # padded: 1 where it retained the latest frame's
         self._levels = padded(height, width)
         self._levels[:] = CONVERGED

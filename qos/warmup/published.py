@@ -18,7 +18,7 @@ class PublishedStart(Warmup):
         self.model.seed(np.full((1, 1), self.frames, np.uint8), latest, as_published=True)
 
     def report(self, final: bool = False) -> WarmupReport:
-        return WarmupReport(self.settings.mode, self.frames, self.frames / self._needed)
+        return WarmupReport(self.settings.mode, self.frames, progress=self.frames / self._needed)
 
     @property
     def _needed(self) -> int:

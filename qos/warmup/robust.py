@@ -39,7 +39,7 @@ class RobustWarmup(ConvergingWarmup):
         if self.ended_by is None:
             super().feed(frame)
         else:
-            self.frames += 1
+            self.looked_ahead += 1
 
     def seed(self, latest: np.ndarray) -> None:
         seed_from_album(self.model, self.album, latest)

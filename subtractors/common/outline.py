@@ -28,7 +28,7 @@ def _step_across(picture: np.ndarray, inner: tuple[int, int], outer: tuple[int, 
     size = 0
     for channel in range(picture.shape[1]):
         size += abs(np.int64(picture[inner[0], channel, inner[1]]) - picture[outer[0], channel, outer[1]])
-    return size  # type: ignore[return-value]
+    return size
 
 
 @step

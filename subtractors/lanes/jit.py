@@ -35,11 +35,11 @@ def step(function: Callable[..., Any]) -> Any:
 
 
 def is_cached(package: str) -> bool:
-    """Whether kernels of this imported package have been compiled before."""
-    return any(
+    """Whether every kernel of this imported package or module has been compiled before."""
+    return all(
         any(Path(member.stats.cache_path).glob(f"*.{member.py_func.__qualname__}-*.nbi"))
         for name, module in list(sys.modules.items())
-        if name.startswith(f"{package}.")
+        if f"{name}.".startswith(f"{package}.")
         for member in vars(module).values()
         if is_jitted(member) and member.stats.cache_path and member.__module__ == name
     )

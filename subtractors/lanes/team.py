@@ -134,6 +134,7 @@ class Team:
         for inbox in _helpers(threads - 1):
             inbox.put((work, (share, *arguments)))
         work(share, *arguments)
-        while share[_FINISHED] < height and not _await_rows(share):
+        # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
+        while not _await_rows(share):
             time.sleep(20e-6)  # the helper has lost its core: offer this one
         self._seconds[work] = (time.perf_counter() - started) * threads

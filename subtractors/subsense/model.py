@@ -1,4 +1,4 @@
-"""SuBSENSE (St-Charles, Bilodeau and Bergevin, 2015), with the steps and constants of the published results."""
+"""SuBSENSE (St-Charles, Bilodeau and Bergevin, 2015), with the steps and constants behind its results."""
 
 from typing import Any
 
@@ -51,6 +51,7 @@ class Model(Subtractor):
         "offset",
         "last_textured",
         "forced_until",
+        "learned",
     )
     STATE_BYTES = 64
     FILL_OFFSETS = _WINDOW
@@ -67,6 +68,7 @@ class Model(Subtractor):
         self.frame_level = FrameLevel(*shape, team)
         self.offset = 0  # of the pattern's tolerance, which follows how much texture the scene has
         self.last_textured, self.forced_until = 0.0, 0
+        self.learned = 0  # frames since it was seeded, without the frozen ones
         self._textured = np.zeros(self.height, np.int64)
 
     @staticmethod
@@ -83,6 +85,7 @@ class Model(Subtractor):
 
     def settle(self, held: np.ndarray, as_published: bool) -> None:
         self.frame_level.restart()
+        self.learned = 0
         self.factor[:], self.unstable[:], self.means[:], self.labels[:] = 1, 0, 0, 0
         self.controls[:, feedback.PERIOD] = self.frame_level.period_min
         self.controls[:, feedback.MODULATOR] = _FIRST_MODULATOR
@@ -106,6 +109,11 @@ class Model(Subtractor):
             self._learn(scene, final)
         return inner(final, self.width).copy()
 
+    def rehearse(self) -> None:
+        self.frame_level.is_on = True
+        self.frame_level.calls_for_reset(self.features, (1.0, 1.0))
+        self._reset(self.clean)
+
     def _cleaned(self) -> np.ndarray:
         """The median of the raw mask united with its closing's holes and core."""
         filters, size = self.filters, self.settings.median
@@ -120,7 +128,8 @@ class Model(Subtractor):
         return filters.median(united, min(size, 15), self.clean)
 
     def _learn(self, scene: matching.Scene, final: np.ndarray) -> None:
-        level, rates = self.frame_level, (1 / min(self.age, 100), 1 / min(self.age, 25))
+        self.learned += 1
+        level, rates = self.frame_level, (1 / min(self.learned, 100), 1 / min(self.learned, 25))
         memory = feedback.Memory(
             self.previous, self.means, self.controls, self.labels, self._offers, self._ghostly
         )
@@ -128,7 +137,7 @@ class Model(Subtractor):
             *rates,
             period_min=float(level.period_min),
             period_max=float(level.period_max),
-            forced=self.age <= self.forced_until,
+            forced=self.learned <= self.forced_until,
             cooling=level.cool_down > 0,
             wide=self.height * self.width > _NARROW_UP_TO,
             key=self.key,
@@ -140,8 +149,11 @@ class Model(Subtractor):
         self.run(feedback.note_labels, self.labels, self.raw, final, near_final, self.width)
         self._follow_texture()
         if level.calls_for_reset(self.features, rates):
-            self.run(refresh, self.samples, self.features, final, _WINDOW, ~self.key, self.width)
-            self.controls[:, feedback.PERIOD] = 1
+            self._reset(final)
+
+    def _reset(self, final: np.ndarray) -> None:
+        self.run(refresh, self.samples, self.features, final, _WINDOW, ~self.key, self.width)
+        self.controls[:, feedback.PERIOD] = 1
 
     def _follow_texture(self) -> None:
         textured = int(self._textured.sum()) / (self.height * self.width)

@@ -1,4 +1,4 @@
-"""The largest frame that sources decode."""
+"""The largest frame that is decoded or segmented."""
 
 from qos.errors import FrameError
 
@@ -6,7 +6,7 @@ MAX_WIDTH, MAX_HEIGHT = 8192, 4320
 
 
 def check_size(name: str, width: int, height: int) -> None:
-    if width * height > MAX_WIDTH * MAX_HEIGHT:
+    if max(width, height) > MAX_WIDTH or width * height > MAX_WIDTH * MAX_HEIGHT:
         raise FrameError(
             f"{name}: {width}×{height} is over the limit of 8K ({MAX_WIDTH}×{MAX_HEIGHT}). "
             "Shrink it to that first; the setting `scale` then makes processing lighter still"

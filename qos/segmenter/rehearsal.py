@@ -1,0 +1,48 @@
+"""Compiling ahead: a toy run that reaches every kernel, so that no live frame has to wait for one."""
+
+import numpy as np
+
+from qos.segmenter.training import Training
+from qos.settings.load import with_changes
+from qos.settings.schema import Settings
+from subtractors import model_class
+from subtractors.common.blobs import Blobs
+from subtractors.lanes.jit import is_cached
+from subtractors.lanes.team import Team
+
+_WARMUP_KERNELS = {
+    "none": (),
+    "paper": ("qos.warmup.convergence", "qos.warmup.paper"),
+    "robust": ("qos.warmup.convergence",),
+}
+# What a run in any mode can reach, since a scene change is recovered from as in mode `robust`.
+_SHARED_KERNELS = ("qos.scene", "subtractors.common.outline")
+_BOX = np.s_[14:34, 14:34]
+
+
+def is_compiled(settings: Settings) -> bool:
+    method = model_class(settings.method).__module__.rpartition(".")[0]
+    return all(map(is_cached, (method, *_SHARED_KERNELS, *_WARMUP_KERNELS[settings.warmup.mode])))
+
+
+def rehearse(settings: Settings) -> None:
+    warmup = {"mode": settings.warmup.mode, "max_frames": 2}
+    toy = with_changes(None, {"method": settings.method, "warmup": warmup, "scene.follow": "always"})
+    ripples = np.sin(np.arange(64) / 3)
+    gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
+    for scene in (np.dstack([gray, gray + 20, gray - 20]), gray):
+        _act_out(toy, scene)
+
+
+def _act_out(settings: Settings, scene: np.ndarray) -> None:
+    """A box is learned and leaves a ghost; then the camera shakes, the light dims and the view changes."""
+    with_box = scene.copy()
+    with_box[_BOX] = 255
+    training = Training(settings, scene, Team(1))
+    for _ in range(2):
+        training.feed(with_box, looking_ahead=False)
+    detector = training.finish()
+    for frame in [scene] * 30 + [np.roll(scene, 1, axis=1), scene - scene // 8] + [~scene] * 45:
+        mask = detector.detect(frame, True, 0.04)
+    Blobs(mask)
+    detector.model.rehearse()
