@@ -18,3 +18,9 @@ def pytest_sessionstart(session):
     if is_whole_suite and not hasattr(config, "workerinput") and not config.option.collectonly:
         print("Compiling the kernels; the first time takes a few minutes.", flush=True)
         subprocess.run([sys.executable, "-m", "tests.compile_kernels"], cwd=config.rootpath, check=True)
+
+
+@pytest.fixture
+def eager_helpers(monkeypatch):
+    """Share every kernel among the threads, however little work it has."""
+    monkeypatch.setattr("subtractors.lanes.team._WORTH_SHARING", 1e-12)
