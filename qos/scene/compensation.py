@@ -19,7 +19,7 @@ _ONE = 256  # factors are fixed-point
 
 @kernel
 def _scale(share: Share, pixels: np.ndarray, factors: np.ndarray, scene: np.ndarray, out: np.ndarray) -> None:
-    """All arguments hold flat rows. A clipped value could be anything brighter, so the scene's is believed."""
+    """Rows are flat. A clipped value could be anything brighter, so there the scene's is believed."""
     length = pixels.shape[1]
     for y in rows(share):
         for start in range(0, length, LANES):

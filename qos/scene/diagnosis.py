@@ -13,24 +13,30 @@ def thumbnail(frame: np.ndarray) -> np.ndarray:
     return cv2.resize(gray, SIZE, interpolation=cv2.INTER_AREA)
 
 
+def _lined_up(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, float]:
+    """The old picture moved onto the new one, and by how far."""
+    (dx, dy), _ = cv2.phaseCorrelate(old.copy(), new.copy(), cv2.createHanningWindow(SIZE, cv2.CV_32F))
+    move = np.array([[1, 0, dx], [0, 1, dy]])
+    moved = cv2.warpAffine(old, move, SIZE, dst=new.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+    return moved, float(np.hypot(dx, dy))
+
+
 def camera_shift(before: np.ndarray, after: np.ndarray) -> float:
     """How far the view has moved, in thumbnail pixels; 0 unless moving it back explains the difference."""
     old, new = before.astype(np.float32), after.astype(np.float32)
-    (dx, dy), _ = cv2.phaseCorrelate(old.copy(), new.copy(), cv2.createHanningWindow(SIZE, cv2.CV_32F))
-    moved = cv2.warpAffine(
-        old, np.array([[1, 0, dx], [0, 1, dy]]), SIZE, dst=new.copy(), borderMode=cv2.BORDER_TRANSPARENT
-    )
+    moved, distance = _lined_up(old, new)
     # A camera moves every textured part of the view, and an object only its own.
     still, shifted = (
         cv2.resize(cv2.absdiff(one, new), (8, 6), interpolation=cv2.INTER_AREA) for one in (old, moved)
     )
     better, worse = np.count_nonzero(shifted < 0.7 * still - 1), np.count_nonzero(still < 0.7 * shifted - 1)
-    return float(np.hypot(dx, dy)) if better >= 10 and worse <= better // 8 else 0.0
+    return distance if better >= 10 and worse <= better // 8 else 0.0
 
 
 def is_relit(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether much of the view has another brightness but the same texture, which no object gives."""
     old, new = (cv2.log(picture.astype(np.float32) + 16) for picture in (before, after))
+    old = _lined_up(old, new)[0]  # the camera may shake as well
     smooth_old, smooth_new = (cv2.blur(picture, (5, 5)) for picture in (old, new))
     changed = cv2.absdiff(smooth_old, smooth_new) > 0.12
     if np.count_nonzero(changed) < 0.25 * changed.size:

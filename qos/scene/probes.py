@@ -8,7 +8,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.planes import as_pixels
 from subtractors.state import Stateful
 
-_ROWS, _COLUMNS = 24, 32
+_ROWS, _COLUMNS, _TILE = 24, 32, 4
 _TOLERANCE, _RELATIVE_TOLERANCE = 8.0, 0.06
 _DARK, _CLIPPED = 12.0, 248.0  # values beyond these say nothing about the gain
 _LEARNING_RATE = 0.01
@@ -58,6 +58,22 @@ def _compare(values: np.ndarray, reference: np.ndarray, gain: np.ndarray, change
     for probe in range(len(changed)):
         count += changed[probe]
     return count / len(changed)
+
+
+@kernel
+def _compare_tiles(values: np.ndarray, earlier: np.ndarray) -> float:
+    count = 0
+    for top in range(0, _ROWS, _TILE):
+        for left in range(0, _COLUMNS, _TILE):
+            differs = False
+            for channel in range(len(values)):
+                now = before = 0.0
+                for index in range(_TILE**2):
+                    probe = (top + index // _TILE) * _COLUMNS + left + index % _TILE
+                    now, before = now + values[channel, probe], before + earlier[channel, probe]
+                differs |= _differs(now / _TILE**2, before / _TILE**2)
+            count += differs
+    return count * _TILE**2 / (_ROWS * _COLUMNS)
 
 
 @kernel
@@ -137,13 +153,15 @@ class Probes(Stateful):
             changed = self._try_a_step(changed)
         _refine_gain(self.values, self.reference, self.gain, self._changed)
         intact, colourful, lit = _survey(self.values, self._changed)
-        return Reading(changed, intact, self.differing_from(self._before), colourful, lit)
+        moving = _compare(self.values, self._before, self._no_gain, self._unused)
+        return Reading(changed, intact, moving, colourful, lit)
 
     def learn(self) -> None:
         _learn(self.values, self.reference, self.gain, self._changed, self.age)
 
-    def differing_from(self, earlier: np.ndarray) -> float:
-        return _compare(self.values, earlier, self._no_gain, self._unused)
+    def moved_since_anchor(self) -> float:
+        """The share of the view that differs from `anchor`, by means over tiles, in which ripples cancel."""
+        return _compare_tiles(self.values, self.anchor)
 
     def _try_a_step(self, changed: float) -> float:
         """Adopt the typical ratio as the gain, if that explains most of the view and far more than now."""

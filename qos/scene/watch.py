@@ -14,6 +14,7 @@ _ABRUPT_GAIN = math.log(1.15)
 _MAX_GAIN = math.log(3)  # beyond this too little of the picture is left to compensate
 _JUMP, _EXCESS = 0.06, 0.3  # rises in the changed share, abrupt and at any pace, that raise suspicion
 _HOLD_STILL, _WARY_HOLD_STILL, _GIVE_UP = 5, 15, 40  # frames
+_STILL = 0.25  # the share of the view that may move while it counts as holding still
 _MIN_SHIFT = 0.7  # thumbnail pixels, beyond three times the camera's own shake
 _WARY_FRAMES = 500
 _SNAPSHOT_EVERY = 25
@@ -93,8 +94,7 @@ class SceneWatch(Stateful):
         probes = self.probes
         self.suspected += 1
         self.still += 1
-        restless = min(1.2 * min(usual.moving, usual.changed) + 0.15, 0.5)
-        if self.suspected == 1 or probes.differing_from(probes.anchor) > restless:
+        if self.suspected == 1 or probes.moved_since_anchor() > _STILL:
             probes.anchor[:], self.still = probes.values, 0
             if self.alarmed and self.suspected > _HISTORY:
                 self.alarmed, self.wary = False, _WARY_FRAMES

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from subtractors.base import median_of_slots
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 
@@ -30,26 +31,32 @@ class _View(NamedTuple):
 def clear_views(pictures: np.ndarray, motion: np.ndarray) -> np.ndarray:
     """For each picture, where it shows the background. Every pixel is clear in at least one."""
     motion = np.stack([_largest_channel(each) for each in motion])
-    stillest = _stillest(motion)
+    stillest = _lowest(motion, _STILLEST)
     tolerance = _tolerance(motion, stillest)
     scene = _supported(_median(pictures, stillest), pictures, tolerance)
     views = [_supported(picture, pictures, tolerance) for picture in pictures]
+    usual, usual_motion = _usual_view(pictures, motion, tolerance)
     # First only the clearest differences: at the finer tolerance a blob may merge with noise around it.
     for limit in (cv2.add(tolerance, tolerance), tolerance):
-        for view, moving in zip(views, motion, strict=True):
+        for view, moving in zip([usual, *views], [usual_motion, *motion], strict=True):
             _challenge(scene, view, moving, limit)
-    distances = [_distance(picture, scene.picture) for picture in pictures]
+    distances = np.stack([_distance(picture, scene.picture) for picture in pictures])
+    # The stillest pictures of a place may have shown an object, and say too little of the water behind it.
+    is_usual = (usual_motion == 0) & (_distance(scene.picture, usual.picture) == 0)
+    tolerance = np.where(
+        is_usual, np.maximum(tolerance, _tolerance(motion, _lowest(distances, _STILLEST))), tolerance
+    )
     clear = np.stack([cv2.dilate(_objects(each, tolerance), _MARGIN) == 0 for each in distances])
     nearby = np.stack([cv2.blur(each, (3, 3)) for each in distances])
     return clear | (~clear.any(axis=0) & (nearby == nearby.min(axis=0)))
 
 
-def _stillest(motion: np.ndarray) -> np.ndarray:
-    """For each pixel, the pictures with the least motion in a wide patch around it."""
-    side = int(_PATCH * motion[0].size ** 0.5) | 1
-    unrest = np.stack([cv2.boxFilter(each, cv2.CV_32F, (side, side)) for each in motion], axis=-1)
-    count = max(1, round(_STILLEST * len(motion)))
-    return np.moveaxis(np.argpartition(unrest, count - 1)[..., :count], -1, 0)
+def _lowest(costs: np.ndarray, share: float) -> np.ndarray:
+    """For each pixel, the share of the pictures whose cost is least in a wide patch around it."""
+    side = int(_PATCH * costs[0].size ** 0.5) | 1
+    pooled = np.stack([cv2.boxFilter(each, cv2.CV_32F, (side, side)) for each in costs], axis=-1)
+    count = max(1, round(share * len(costs)))
+    return np.moveaxis(np.argpartition(pooled, count - 1)[..., :count], -1, 0)
 
 
 def _median(pictures: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -79,6 +86,16 @@ def _supported(picture: np.ndarray, pictures: np.ndarray, tolerance: np.ndarray)
     for other in pictures[::2]:
         support += _distance(picture, other) <= tolerance
     return _View(picture, support)
+
+
+def _usual_view(pictures: np.ndarray, motion: np.ndarray, tolerance: np.ndarray) -> tuple[_View, np.ndarray]:
+    """The median picture, and its motion. Water never holds still or looks the same twice, so an object in
+    it would win on both counts. Amid such a background, the median counts as still and as seen."""
+    picture, support = _supported(median_of_slots(pictures.swapaxes(0, 1)), pictures, tolerance)
+    side = int(3 * _PATCH * tolerance.size**0.5) | 1
+    around = cv2.blur(tolerance, (side, side))
+    fits_in = (around > 2 * _TOLERANCE) & (median_of_slots(motion.swapaxes(0, 1)) < around)
+    return _View(picture, np.maximum(support, int(_LEAST_SUPPORT) + 1)), 255 * (~fits_in).view(np.uint8)
 
 
 def _objects(distance: np.ndarray, tolerance: np.ndarray) -> np.ndarray:

@@ -135,10 +135,10 @@ def _pair_difference(pixel: tuple[Lanes, Lanes], sample: tuple[Lanes, Lanes], li
 
 
 @step
-def _differences(pixel: _Sample, sample: _Sample, cues: Cues) -> tuple[Lanes, Lanes, Lanes]:
+def _differences(pixel: _Sample, sample: _Sample, darkest: Lanes, cues: Cues) -> tuple[Lanes, Lanes, Lanes]:
     """In luma, chroma and texture, less what a change of light explains: it scales all three alike."""
     now, usual = f32(pixel.luma), f32(sample.luma)
-    light = minimum(maximum((now + 4) / (usual + 4), cues.darkest), cues.brightest)
+    light = minimum(maximum((now + 4) / (usual + 4), darkest), cues.brightest)
     shade = absdiff(usual * light, usual)
     luma = absdiff(now, usual * light) + minimum(shade * cues.shade_weight, cues.shade_limit)
     chroma = _pair_difference((pixel.blue, pixel.red), (sample.blue, sample.red), light)
@@ -160,7 +160,9 @@ def weigh(
             calm = ~load(restless, (y, x))
             if cues.sway and bits((calm == 0) & (least > _WORTH_A_LOOK)):
                 nearest = _nearest_around(pixel, nearest, least, samples, (y, x, cues.sway), calm)
-            luma, chroma, texture = _differences(pixel, nearest, cues)
+            # A restless pixel's samples already span dark and light; with shadows too, anything would match.
+            darkest = where(calm == 0, max(cues.darkest, cues.darkest_restless), f32(cues.darkest))
+            luma, chroma, texture = _differences(pixel, nearest, darkest, cues)
             store(findings.cues, (y, LUMA, x), u8(luma + 0.5))
             store(findings.cues, (y, CHROMA, x), u8(chroma + 0.5))
             store(findings.cues, (y, TEXTURE, x), u8(texture + 0.5))
@@ -197,5 +199,5 @@ def measure_noise(
                     is_repeat = where((own <= other) | (other == index), 255, 0)
                     nearest, least = _nearer(pixel, nearest, least, _read(samples[y, other], x), is_repeat)
                 weight = f32(own > index) / maximum(f32(own), 1)
-                for cue, difference in enumerate(_differences(pixel, nearest, cues)):
+                for cue, difference in enumerate(_differences(pixel, nearest, f32(cues.darkest), cues)):
                     store(noise, (y, cue, x), load(noise, (y, cue, x)) + difference * weight)

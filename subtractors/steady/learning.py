@@ -7,13 +7,15 @@ import numpy as np
 from subtractors.common.slots import write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
-from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, u8, where
+from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks
 from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import Flags
 from subtractors.steady.evidence import LUMA, Findings
 
 _STILL_LEVELS, _STILL_NOISE = 10, 4  # a pixel lies still within so many levels, plus so many times its noise
+# One frame says nothing of how water or leaves vary, so an absorbed pixel learns all it sees for a while.
+_PROBATION, _PROBATION_RATE = 1.0, 0.25  # seconds, and the noise's rate meanwhile
 _LEAST_NOISE = 1e-3  # keeps a decaying mean away from slow subnormal numbers
 
 
@@ -22,7 +24,8 @@ class Memory(NamedTuple):
     samples: np.ndarray
     noise: np.ndarray
     scene: np.ndarray  # a running median of the background's channels
-    covered: np.ndarray  # seconds of unbroken foreground
+    covered: np.ndarray  # seconds of unbroken foreground; negative on probation
+    lately: np.ndarray  # a running mean of the foreground's channels
     anchor: np.ndarray  # the luma at which a foreground pixel came to rest
     rest: np.ndarray  # updates since then
 
@@ -44,13 +47,16 @@ def _absorb_lanes(memory: Memory, y: int, x: int, chosen: Flags) -> None:
         for index in range(memory.samples.shape[1]):
             write(memory.samples[y, index], x, memory.features[y], x, chosen)
         write(memory.scene[y], x, memory.features[y], x, chosen)
+        store(memory.covered, (y, x), where(chosen, -_PROBATION, load(memory.covered, (y, x))))
 
 
 @step
 def _learn_background(
     memory: Memory, findings: Findings, y: int, x: int, clear: Flags, lesson: Lesson
 ) -> None:
-    rate = where(clear, f32(lesson.noise_rate), 0)
+    on_probation = load(memory.covered, (y, x)) < 0
+    rate = where(on_probation, _PROBATION_RATE, where(clear, f32(lesson.noise_rate), 0))
+    clear |= on_probation
     for cue in range(3):
         noise = load(memory.noise, (y, cue, x))
         noise += (f32(load(findings.cues, (y, cue, x))) - noise) * rate
@@ -68,7 +74,11 @@ def _learn_background(
 @step
 def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, lesson: Lesson) -> Flags:
     """Absorb what has outstayed the hold time, and give the foreground that lies still."""
-    covered = where(foreground, load(memory.covered, (y, x)) + lesson.seconds, 0)
+    before = load(memory.covered, (y, x))
+    for channel in range(memory.lately.shape[1]):
+        value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
+        store(memory.lately, (y, channel, x), where(before > 0, u8((3 * mean + u16(value) + 2) >> 2), value))
+    covered = where(foreground, before + lesson.seconds, minimum(before + lesson.seconds, 0))
     store(memory.covered, (y, x), covered)
     _absorb_lanes(memory, y, x, covered > lesson.hold)
     luma, anchor = load(memory.features, (y, 0, x)), load(memory.anchor, (y, x))
@@ -87,7 +97,7 @@ def update(
     mask, nearby, restless, still = masks
     for y in rows(share):
         for x in blocks(lesson.width):
-            # An object's undetected fringe must not be learned, but false alarms in foliage must not shield it.
+            # An object's undetected fringe is not learned, but false alarms must not shield foliage.
             guarded = load(mask, (y, x)) | (load(nearby, (y, x)) & ~load(restless, (y, x)))
             _learn_background(memory, findings, y, x, guarded == 0, lesson)
             store(

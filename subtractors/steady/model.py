@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from subtractors.base import Shape, Subtractor, median_of_slots
-from subtractors.common.blobs import Blobs
+from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 from subtractors.lanes.planes import MARGIN, as_pixels, inner
 from subtractors.lanes.team import Team
@@ -29,10 +29,12 @@ class Model(Subtractor):
         "noise",
         "scene",
         "covered",
+        "lately",
         "anchor",
         "rest",
         "restless",
         "shift",
+        "colourless",
         "unlearned_ms",
     )
     STATE_BYTES = 40
@@ -43,14 +45,21 @@ class Model(Subtractor):
         super().__init__(settings, shape, seed, team)
         self._binning = self._binning_for(settings, shape)
         self.noise, self.covered = self.plane(3, dtype=np.float32), self.plane(dtype=np.float32)
-        self.scene, self._picture = self.plane(self.channels), self.plane(self.channels)
+        self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
         self.anchor, self.rest, self.restless = self.plane(), self.plane(), self.plane()
         self.shift = np.zeros(2, np.int64)
         self.unlearned_ms = 0  # whole, so that a resumed run adds up exactly the same
-        self._is_collecting = False
+        self.colourless = self._is_collecting = False
         self._findings = evidence.Findings(self.plane(), self.plane(), self.plane(), self.plane(3))
         self._memory = learning.Memory(
-            self.features, self.samples, self.noise, self.scene, self.covered, self.anchor, self.rest
+            self.features,
+            self.samples,
+            self.noise,
+            self.scene,
+            self.covered,
+            self.lately,
+            self.anchor,
+            self.rest,
         )
         self._judge = Judge(self.height, self.width, team)
 
@@ -80,8 +89,10 @@ class Model(Subtractor):
         self.run(evidence.describe, self._picture, self.features, self._shift, self.width)
 
     def settle(self, held: np.ndarray, as_published: bool) -> None:
-        self.run(evidence.measure_noise, self.samples, held, self.noise, self._cues(), self.width)
         self.scene[:] = median_of_slots(self.samples[:, :, self.value_planes()])
+        chroma = inner(self.scene[:, 1:], self.width).astype(np.int16) - binning.NEUTRAL
+        self.colourless = bool(np.abs(chroma).sum() <= chroma.size)
+        self.run(evidence.measure_noise, self.samples, held, self.noise, self._cues(), self.width)
         self.covered[:], self.rest[:], self.unlearned_ms = 0, 0, 0
         self._is_collecting = False
         self._find_restless()
@@ -114,9 +125,10 @@ class Model(Subtractor):
         return dy, dx
 
     def _cues(self) -> Cues:
-        return self.tuning.cues._replace(
-            darkest=1 - self.settings.shadows, sensitivity=1 / self.settings.threshold
-        )
+        cues, shadows = self.tuning.cues, self.settings.shadows
+        if self.colourless:  # nothing but texture then tells a shadow from a dark object
+            cues, shadows = cues._replace(shade_limit=2 * cues.shade_limit), shadows / 3
+        return cues._replace(darkest=1 - shadows, sensitivity=1 / self.settings.threshold)
 
     def _learn(self, mask: np.ndarray) -> None:
         tuning = self.tuning
@@ -164,6 +176,13 @@ class Model(Subtractor):
         length, free, in_model, in_frame = measure_outlines(
             blobs, mask, (self.scene, self.features), _OUTLINE_REACH
         )
+        # On water a single frame has steps everywhere, but its running mean has not.
+        in_mean = measure_outlines(blobs, mask, (self.scene, self.lately), _OUTLINE_REACH).second_step
+        has_lingered = (
+            blobs.sums((self.covered > self.tuning.ghost_seconds / 2).view(np.uint8))
+            > 0.8 * blobs.table[:, AREA]
+        )
+        in_frame = np.where(has_lingered, np.minimum(in_frame, in_mean), in_frame)
         is_ghost = (free > _GHOST_FREE * length) & (
             (in_model > self.tuning.ghost_ratio * in_frame) | (in_frame < _FAINT_STEP * free)
         )

@@ -13,8 +13,9 @@ class Cues(NamedTuple):
     chroma_noise: float = 4.0
     texture_noise: float = 3.4
     floor_slope: float = 0.004  # floors grow by this share for each level of brightness over mid-gray
-    # Light may fall to `darkest` or rise to `brightest` times a sample's. So much of the change counts in part…
+    # Light may be from `darkest` to `brightest` times a sample's. That much of a change counts in part…
     darkest: float = 0.4
+    darkest_restless: float = 0.9
     brightest: float = 1.1
     shade_weight: float = 0.3
     shade_limit: float = 7.0  # …and never for more than these levels
