@@ -108,6 +108,15 @@ def encode(path: Path, frames: Iterator[np.ndarray], count: int, fps: int = 25) 
     return path
 
 
+def peer(name: str) -> Callable[[np.ndarray], np.ndarray]:
+    """The `apply` of a new subtractor of OpenCV's or of pybgs's, with its defaults."""
+    if name in ("MOG2", "KNN"):
+        return getattr(cv2, f"createBackgroundSubtractor{name}")().apply
+    import pybgs
+
+    return getattr(pybgs, name)().apply
+
+
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     started = time.perf_counter()
     work(*arguments)

@@ -9,7 +9,7 @@ pybgs builds from PyPI once libopencv-dev is installed.
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import chdir
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +18,6 @@ from statistics import fmean, geometric_mean, median
 from typing import Any
 
 import bench
-import cv2
 import numpy as np
 
 import qos
@@ -61,7 +60,7 @@ class Contest(bench.Plan):
         lead = max(lead, SHORTEST_WARMUP)
         ours = qos.Segmenter(**{"warmup.max_frames": lead} | self.keys() | match.keys)
         ours.prepare()
-        theirs, seen = peer(match.peer), 0
+        theirs, seen = bench.peer(match.peer), 0
         while seen < lead or not ours.ready:
             frame, seen = next(frames), seen + 1
             ours.apply(frame)
@@ -128,14 +127,6 @@ class Contest(bench.Plan):
             ["Method", "Samples", "Peak", "Peak − samples", "After warm-up", "Later", "Growth"],
             rows,
         )
-
-
-def peer(name: str) -> Callable[[np.ndarray], Any]:
-    if name == "MOG2":
-        return cv2.createBackgroundSubtractorMOG2().apply
-    import pybgs
-
-    return getattr(pybgs, name)().apply
 
 
 def memory_row(vtest: Path, keys: dict[str, Any], stretch: int) -> list[str]:
