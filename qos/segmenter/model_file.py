@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +88,8 @@ def read_model(path: Path, settings: Settings | None, changes: Mapping[str, Any]
         EOFError,
         MemoryError,
         RuntimeError,
+        SyntaxError,  # this and the next come from NumPy reading an array's damaged header
+        TokenError,
     ) as error:
         raise ModelError(f"{path} is damaged, or is not a qos-bgs model") from error
 
