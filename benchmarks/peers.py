@@ -94,7 +94,7 @@ class Contest(bench.Plan):
     def warmup(self) -> None:
         rows = []
         for method in self.methods:
-            frames, theirs = self.frames(bench.FULL_HD), peer("MOG2")
+            frames, theirs = self.frames(bench.FULL_HD), bench.peer("MOG2")
             ours = qos.Segmenter(**{"warmup.max_frames": self.scaled(250)} | self.keys(method))
             ours.prepare()
             times, reference = [], []
