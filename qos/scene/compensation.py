@@ -1,6 +1,7 @@
 """Undoing a gain, so that the model sees the scene in the light it learned."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,6 +33,11 @@ def _scale(share: Share, pixels: np.ndarray, factors: np.ndarray, scene: np.ndar
             store(out, (y, x), scaled)
 
 
+@lru_cache(maxsize=16)
+def _factors(by_channel: tuple[int, ...], width: int) -> np.ndarray:
+    return np.tile(np.array(by_channel, np.uint16), width)
+
+
 class Compensator(Stateful):
     STATE = ("scene", "knows_scene")
 
@@ -51,7 +57,7 @@ class Compensator(Stateful):
         if log_gain > 0 and not self.knows_scene:
             self.scene[:], self.knows_scene = scene(), True
         height, width = frame.shape[:2]
-        factors = np.tile(np.rint(_ONE / np.clip(gain, 0.05, 20)).astype(np.uint16), width)
+        factors = _factors(tuple(round(_ONE / min(max(each, 0.05), 20)) for each in gain.tolist()), width)
         pixels, known, out = (
             picture.reshape(height, -1) for picture in (as_pixels(frame), self.scene, self._out)
         )

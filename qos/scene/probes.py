@@ -1,6 +1,7 @@
 """A sparse grid of probes on the frame: a few thousand reads tell how the view differs from the usual one."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _DARK, _CLIPPED = 12.0, 248.0  # values beyond these say nothing about the gain
 _LEARNING_RATE = 0.01
 NEGLIGIBLE_GAIN = 0.03  # log gain that is not compensated: models follow so much by themselves
 _ADOPT_AFTER = 150  # frames that a probe differs before its new value is the usual one
+_WORTH_A_STEP = 0.2  # the changed share from which an abrupt gain is looked for
 _COLOURFUL = 6.0
 
 
@@ -24,7 +26,6 @@ class Reading(NamedTuple):
     intact: float  # are unchanged, as are all their neighbours: what a large object leaves in view
     moving: float  # differ from the frame before
     colourful: float
-    lit: float  # are not black
 
 
 @kernel
@@ -43,7 +44,7 @@ def _sample(pixels: np.ndarray, values: np.ndarray) -> None:
 
 
 @step
-def _differs(value: float, expected: float) -> bool:
+def _differs(value: float, expected: float) -> Any:
     return abs(value - expected) > np.float32(_TOLERANCE) + np.float32(_RELATIVE_TOLERANCE) * expected
 
 
@@ -76,7 +77,7 @@ def _compare_tiles(values: np.ndarray, earlier: np.ndarray) -> float:
     return count * _TILE**2 / (_ROWS * _COLUMNS)
 
 
-@kernel
+@step
 def _refine_gain(values: np.ndarray, reference: np.ndarray, gain: np.ndarray, changed: np.ndarray) -> None:
     """Follow a gradual change of light, by the probes that still show the background."""
     for channel in range(len(values)):
@@ -91,9 +92,9 @@ def _refine_gain(values: np.ndarray, reference: np.ndarray, gain: np.ndarray, ch
             gain[channel] = now / before
 
 
-@kernel
-def _survey(values: np.ndarray, changed: np.ndarray) -> tuple[float, float, float]:
-    intact = colourful = lit = 0
+@step
+def _survey(values: np.ndarray, changed: np.ndarray) -> tuple[float, float]:
+    intact = colourful = 0
     for row in range(_ROWS):
         above, here, below = max(row - 1, 0) * _COLUMNS, row * _COLUMNS, min(row + 1, _ROWS - 1) * _COLUMNS
         disturbed = 0
@@ -107,8 +108,20 @@ def _survey(values: np.ndarray, changed: np.ndarray) -> tuple[float, float, floa
     first, middle, last = values[0], values[len(values) // 2], values[-1]
     for probe in range(len(changed)):
         colourful += abs(first[probe] - middle[probe]) + abs(last[probe] - middle[probe]) > _COLOURFUL
-        lit += middle[probe] > 2 * _DARK
-    return intact / len(changed), colourful / len(changed), lit / len(changed)
+    return intact / len(changed), colourful / len(changed)
+
+
+@kernel
+def _conclude(
+    values: np.ndarray, reference: np.ndarray, gain: np.ndarray, changed: np.ndarray
+) -> tuple[float, ...]:
+    """Refine the gain. Gives the shares intact and colourful, and the log gain that is furthest from 0."""
+    _refine_gain(values, reference, gain, changed)
+    furthest = 0.0
+    for factor in gain:
+        if abs(math.log(factor)) > abs(furthest):
+            furthest = math.log(factor)
+    return (*_survey(values, changed), furthest)
 
 
 @kernel
@@ -136,6 +149,7 @@ class Probes(Stateful):
             (4, channels, _ROWS * _COLUMNS), np.float32
         )
         self.gain, self._no_gain = np.ones((2, channels), np.float32)  # the light, against the reference's
+        self.log_gain = 0.0  # of the channel that is furthest from 1
         self.age = np.zeros(_ROWS * _COLUMNS, np.int32)
         self._changed, self._unused = np.zeros((2, _ROWS * _COLUMNS), np.uint8)
 
@@ -149,12 +163,11 @@ class Probes(Stateful):
         self.values, self._before = self._before, self.values
         _sample(as_pixels(frame), self.values)
         changed = _compare(self.values, self.reference, self.gain, self._changed)
-        if changed > 0.2:
+        if changed > _WORTH_A_STEP:
             changed = self._try_a_step(changed)
-        _refine_gain(self.values, self.reference, self.gain, self._changed)
-        intact, colourful, lit = _survey(self.values, self._changed)
+        intact, colourful, self.log_gain = _conclude(self.values, self.reference, self.gain, self._changed)
         moving = _compare(self.values, self._before, self._no_gain, self._unused)
-        return Reading(changed, intact, moving, colourful, lit)
+        return Reading(changed, intact, moving, colourful)
 
     def learn(self) -> None:
         _learn(self.values, self.reference, self.gain, self._changed, self.age)
@@ -168,7 +181,7 @@ class Probes(Stateful):
         ratios = (self.values + 0.5) / (self.reference + 0.5)
         usable = ((self.reference > _DARK) & (self.values < _CLIPPED)).all(axis=0)
         count = np.count_nonzero(usable)
-        if count < len(usable) // 8:
+        if count < _ROWS * _COLUMNS // 8:
             return changed
         gain = np.partition(ratios[:, usable], count // 2)[:, count // 2].copy()
         if _compare(self.values, self.reference, gain, self._unused) > min(0.3, changed / 2):

@@ -16,7 +16,7 @@ _JUMP, _EXCESS = 0.06, 0.3  # rises in the changed share, abrupt and at any pace
 _HOLD_STILL, _WARY_HOLD_STILL, _GIVE_UP = 5, 15, 40  # frames
 _STILL = 0.25  # the share of the view that may move while it counts as holding still
 _MIN_SHIFT = 0.7  # thumbnail pixels, beyond three times the camera's own shake
-_WARY_FRAMES = 500
+_USUAL_FRAMES, _WARY_FRAMES = 100, 500
 _SNAPSHOT_EVERY = 25
 
 
@@ -41,7 +41,7 @@ class SceneWatch(Stateful):
         self.history = np.zeros((_HISTORY, 2))  # the latest changed shares and log gains
         self.snapshot = np.zeros(diagnosis.SIZE[::-1], np.uint8)
         self.log_gain = 0.0  # of the channel that is furthest from 1
-        self.reading = Reading(0, 1, 0, 0, 0)
+        self.reading = Reading(0, 1, 0, 0)
         self.wary = 0  # frames left
         self.shake = 0.0  # the largest recent shift between snapshots
         self.restart()
@@ -56,7 +56,7 @@ class SceneWatch(Stateful):
         if self.frames == 0:
             self.probes.start(frame)
         reading = self.reading = self.probes.read(frame)
-        self.log_gain = max(map(math.log, self.probes.gain.tolist()), key=abs)
+        self.log_gain = self.probes.log_gain
         if self.frames == 0:
             self.usual[:], self.history[:] = reading, 0
         slot = self.frames % _HISTORY
@@ -73,7 +73,8 @@ class SceneWatch(Stateful):
         is_due = self.frames % (_SNAPSHOT_EVERY if self.frames > _SNAPSHOT_EVERY else _HISTORY) == 1
         if not self.suspected and (is_due or abs(self.log_gain - log_gain_before) > 0.05):
             self._take_snapshot(frame)
-        self.usual += (np.array(reading) - self.usual) / min(self.frames, 100)
+        rate = 1 / min(self.frames, _USUAL_FRAMES)
+        self.usual[:] = [mean + rate * (now - mean) for now, mean in zip(reading, usual, strict=True)]
         if learn:
             self.probes.learn()
         return Verdict.RELIT if abs(self.log_gain - log_gain_before) > _ABRUPT_GAIN else Verdict.CALM

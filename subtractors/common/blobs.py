@@ -101,6 +101,15 @@ def _paint(runs: np.ndarray, chosen: np.ndarray, mask: np.ndarray, value: int) -
 
 
 @kernel
+def _find_holes(table: np.ndarray, bounds: tuple[int, int, int], largest: float, is_hole: np.ndarray) -> None:
+    height, first, stop = bounds
+    for index in range(len(table)):
+        gap = table[index]
+        is_enclosed = gap[LEFT] > first and gap[TOP] > 0 and gap[RIGHT] < stop and gap[BOTTOM] < height
+        is_hole[index] = is_enclosed and gap[AREA] < largest
+
+
+@kernel
 def _sum_areas(runs: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
     for run in range(len(runs)):
         row, run_sum = values[runs[run, ROW], runs[run, START] : runs[run, STOP]], np.int32(0)
@@ -124,13 +133,6 @@ class Blobs:
         self.table = np.zeros((labels, 5), np.int32)
         _measure(self.runs, self.table)
 
-    @property
-    def enclosed(self) -> np.ndarray:
-        """For each blob, whether it keeps clear of the picture's border."""
-        left, top, right, bottom, _ = self.table.T
-        height, first, stop = self.bounds
-        return (left > first) & (top > 0) & (right < stop) & (bottom < height)
-
     def paint(self, chosen: np.ndarray, mask: np.ndarray, value: int = 255) -> None:
         """Draw the blobs for which `chosen` is true."""
         _paint(self.runs, chosen, mask, value)
@@ -140,3 +142,11 @@ class Blobs:
         sums = np.zeros(len(self.table), np.int64)
         _sum_areas(self.runs, values, sums)
         return sums
+
+
+def fill_holes(mask: np.ndarray, width: int, out: np.ndarray, largest: float = np.inf) -> None:
+    """Draw into `out` the padded mask's gaps that keep clear of the border and are smaller than `largest`."""
+    gaps = Blobs(mask, 0, width)
+    is_hole = np.empty(len(gaps.table), np.bool_)
+    _find_holes(gaps.table, gaps.bounds, float(largest), is_hole)
+    gaps.paint(is_hole, out)

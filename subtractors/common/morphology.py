@@ -4,7 +4,7 @@ import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import u8, where
+from subtractors.lanes.ops import bits, u8, where
 from subtractors.lanes.planes import blocks, extend_edges, inside, nearest_row
 from subtractors.lanes.team import Share, Team, rows
 
@@ -12,23 +12,40 @@ from subtractors.lanes.team import Share, Team, rows
 @step
 def _count_columns(mask: np.ndarray, y: int, radius: int, counts: np.ndarray, width: int) -> None:
     for x in blocks(width):
-        count = u8(0)
-        for dy in range(-radius, radius + 1):
-            count -= load(mask, (nearest_row(y + dy, len(mask)), x))  # as a byte, 255 is −1
-        store(counts, (0, x), count)
-    extend_edges(counts, 0, width)
+        store(counts, (0, x), 0)
+    for dy in range(-radius, radius + 1):
+        row = mask[nearest_row(y + dy, len(mask))]
+        for x in blocks(width):
+            store(counts, (0, x), load(counts, (0, x)) - load(row, (x,)))  # as a byte, 255 is −1
+
+
+@step
+def _slide_columns(mask: np.ndarray, y: int, radius: int, counts: np.ndarray, width: int) -> None:
+    """Move the counts on from the row above."""
+    entering, leaving = mask[nearest_row(y + radius, len(mask))], mask[nearest_row(y - radius - 1, len(mask))]
+    for x in blocks(width):
+        store(counts, (0, x), load(counts, (0, x)) - load(entering, (x,)) + load(leaving, (x,)))
 
 
 @kernel
 def _vote(share: Share, mask: np.ndarray, out: np.ndarray, radius: int, needed: int, width: int) -> None:
-    counts = scratch(np.uint8)
+    counts, counted = scratch(np.uint8), -2
     for y in rows(share):
-        _count_columns(mask, y, radius, counts, width)
+        if y == counted + 1:
+            _slide_columns(mask, y, radius, counts, width)
+        else:
+            _count_columns(mask, y, radius, counts, width)
+        counted = y
+        extend_edges(counts, 0, width)
         for x in blocks(width):
             votes = u8(0)
-            for dx in range(-radius, radius + 1):
-                votes += load(counts, (0, x + dx))
-            store(out, (y, x), where((votes >= needed) & inside(x, width), 255, 0))
+            if bits(
+                (load(counts, (0, x - radius)) | load(counts, (0, x + radius))) != 0
+            ):  # mostly it is empty
+                for dx in range(-radius, radius + 1):
+                    votes += load(counts, (0, x + dx))
+                votes = where((votes >= needed) & inside(x, width), 255, 0)
+            store(out, (y, x), votes)
 
 
 class Morphology:

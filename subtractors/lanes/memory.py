@@ -51,6 +51,21 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start fetching `array[index]` into the cache. The index may be out of bounds."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
+        function = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, function, "llvm.prefetch.p0"), [address, *options]
+        )
+
+    return types.void(array, index), emit
+
+
+@intrinsic
 def load_triples(typing: Any, array: Any, index: Any) -> Any:
     """Three vectors from 32 interleaved triples, such as BGR pixels."""
 

@@ -24,7 +24,7 @@ Share = np.ndarray  # four int64 counters, named below
 _CLAIMED, _FINISHED, _TOTAL, _BAND = range(4)
 _WORTH_SHARING = 120e-6  # seconds; waking a helper takes about half of this
 _BANDS_PER_THREAD = 12
-_SPINS = 100_000
+_SPINS = 400_000
 
 
 class _RowIterator(types.SimpleIteratorType):

@@ -9,7 +9,7 @@ import numpy as np
 from subtractors.base import Shape, Subtractor, median_of_slots
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
-from subtractors.lanes.planes import MARGIN, as_pixels, inner
+from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
 from subtractors.steady import binning, evidence, learning
 from subtractors.steady.shake import find_shift
@@ -199,7 +199,7 @@ class Model(Subtractor):
         (dy, dx), (height, width, _), side = self._shift, self.shape, self._binning
         if side == 1 and dy == dx == 0:
             return inner(mask, self.width).copy()
-        columns = (MARGIN + np.clip(np.arange(width) // side - dx, 0, self.width - 1)).astype(np.uint16)
+        columns = binning.columns_of(width, side, dx)
         out = np.empty((height, width), np.uint8)
         self.team.run(binning.enlarge, -(-height // side), mask, columns, side, dy, out)
         return out

@@ -10,6 +10,7 @@ from subtractors.lanes.planes import blocks, inside
 MAX_SHIFT = 24  # with the 3×3 filters it stays within a plane's margin
 _ROWS = 32  # compared, spread over the height
 _CLIP = 32  # so that objects, which match nowhere, have little say
+_STEADY = 0.8  # no search is needed if the frame matches this much better than when moved by a pixel
 _WORTHWHILE = 0.85  # a shift must bring the mismatch down to this share
 
 Shift = tuple[int, int]  # (dy, dx): where the background's pixel (0, 0) is in the frame
@@ -33,6 +34,13 @@ def find_shift(picture: np.ndarray, reference: np.ndarray, last: Shift, width: i
     reach = min(MAX_SHIFT, len(reference) // 10, width // 10)
     best = (min(max(last[0], -reach), reach), min(max(last[1], -reach), reach))
     least = _mismatch(picture, reference, best, reach, width)
+    if reach and best == (0, 0):
+        one_off = min(
+            _mismatch(picture, reference, (1, 1), reach, width),
+            _mismatch(picture, reference, (-1, -1), reach, width),
+        )
+        if least < _STEADY * one_off:
+            return best
     stride = 4
     while stride:
         centre = best

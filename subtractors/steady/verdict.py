@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from subtractors.common.blobs import AREA, Blobs
+from subtractors.common.blobs import Blobs, fill_holes
 from subtractors.common.morphology import Morphology
 from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import f32, u16, where
+from subtractors.lanes.ops import bits, f32, u16, where
 from subtractors.lanes.planes import blocks, extend_edges, inside, nearest_row, padded
 from subtractors.lanes.team import Share, Team, rows
 from subtractors.steady.evidence import ONE, Findings
@@ -34,6 +34,14 @@ def _pool(
             store(mask, (y, x), where((pooled > ONE) & inside(x, width), 255, 0))
 
 
+@kernel
+def _rejoin(share: Share, found: np.ndarray, hull: np.ndarray, differs: np.ndarray, width: int) -> None:
+    for y in rows(share):
+        for x in blocks(width):
+            if bits(load(hull, (y, x)) != 0):
+                store(found, (y, x), load(found, (y, x)) | (load(hull, (y, x)) & load(differs, (y, x))))
+
+
 class Judge:
     def __init__(self, height: int, width: int, team: Team) -> None:
         self._team, self._width, self._area = team, width, height * width
@@ -54,12 +62,11 @@ class Judge:
             return found
         # A dark coat looks like a shadow, but unlike one it lies between the parts that do not.
         hull = self._close_and_fill(found, tuning.bridge, self._area)
-        found |= np.bitwise_and(hull, findings.differs, out=hull)
+        self._team.run(_rejoin, len(found), found, hull, findings.differs, self._width)
         solid = self._close_and_fill(found, 3, tuning.hole_share * self._area)
         return self._filters.median(solid, size, self._work)
 
     def _close_and_fill(self, mask: np.ndarray, size: int, largest_hole: float) -> np.ndarray:
         closed = self._filters.erode(self._filters.dilate(mask, size, self._work), size, self._closed)
-        gaps = Blobs(closed, 0, self._width)
-        gaps.paint(gaps.enclosed & (gaps.table[:, AREA] < largest_hole), closed)
+        fill_holes(closed, self._width, closed, largest_hole)
         return closed

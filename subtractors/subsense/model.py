@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from subtractors.base import Shape, Subtractor
-from subtractors.common.blobs import Blobs
+from subtractors.common.blobs import fill_holes
 from subtractors.lanes.planes import inner, padded
 from subtractors.lanes.team import Team
 from subtractors.subsense import feedback, lbsp, matching
@@ -122,8 +122,7 @@ class Model(Subtractor):
         closed = filters.erode(filters.dilate(self.raw, 3, self._work), 3, self._closed)
         united = filters.erode(closed, 7, self._work)
         united |= self.raw
-        gaps = Blobs(closed, 0, self.width)
-        gaps.paint(gaps.enclosed, united)
+        fill_holes(closed, self.width, united)
         size += sum(2 for area in _LARGER_MEDIAN_FROM if self.height * self.width >= area)
         return filters.median(united, min(size, 15), self.clean)
 

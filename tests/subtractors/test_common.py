@@ -4,7 +4,7 @@ import pytest
 
 from qos.scene.compensation import Compensator
 from subtractors.base import median_of_slots
-from subtractors.common.blobs import Blobs
+from subtractors.common.blobs import Blobs, fill_holes
 from subtractors.common.chance import square
 from subtractors.common.morphology import Morphology
 from subtractors.common.slots import NO_SLOT, deposit, fill_up
@@ -40,6 +40,8 @@ def test_blobs_are_the_connected_components(size, value, margin, rng):
     blobs = Blobs(laid_out(mask), value, size[1] if margin else None)
     assert len(blobs.table) == count - 1
     sums, seen = blobs.sums(laid_out(weights)), set()
+    holes = pad(np.zeros_like(mask))
+    fill_holes(pad(mask), size[1], holes)
     for index, row in enumerate(blobs.table.tolist()):
         painted = laid_out(np.zeros_like(mask))
         blobs.paint(np.arange(count - 1) == index, painted)
@@ -49,7 +51,7 @@ def test_blobs_are_the_connected_components(size, value, margin, rng):
         assert row == [xs.min() + margin, ys.min(), xs.max() + 1 + margin, ys.max() + 1, len(xs)]
         assert sums[index] == weights[ys, xs].sum()
         touches = min(ys.min(), xs.min()) == 0 or ys.max() == size[0] - 1 or xs.max() == size[1] - 1
-        assert blobs.enclosed[index] != touches
+        assert (holes[ys, xs + MARGIN] == (0 if value or touches else 255)).all()
     assert seen == set(range(1, count))
 
 
