@@ -110,7 +110,8 @@ class Runner:
 
     def _prepare(self) -> None:
         if self._segmenter.compiled:
-            self._segmenter.prepare()
+            if self.source.live:  # a file can wait for each kernel to load when it is first needed
+                self._segmenter.prepare()
         else:
             compiling = self._tuner.compile(self._segmenter)
             while not self._stop.is_set():

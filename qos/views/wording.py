@@ -33,7 +33,7 @@ def figures(result: Result, status: Status) -> str:
 
 def warmup_figures(result: Result) -> str:
     report = result.warmup
-    if report.rejected_because and not report.frames:
+    if report.rejected_because and report.frames <= 1:
         return f"Not learning yet: {report.rejected_because}"
     learned = f"{report.frames} frames learned"
     return learned if report.mode == "none" else f"{report.converged:.0%} converged · {learned}"

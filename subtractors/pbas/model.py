@@ -73,15 +73,15 @@ def _describe(share: Share, values: np.ndarray, features: np.ndarray, sums: np.n
     for y in rows(share):
         above, below = nearest_row(y - 1, len(values)), nearest_row(y + 1, len(values))
         for channel in range(values.shape[1]):
-            window, row_sum = (values[above, channel], values[y, channel], values[below, channel]), 0
+            window, row_sum = (values[above, channel], values[y, channel], values[below, channel]), u16(0)
             for x in blocks(width):
                 _, across, down = blur_and_sobel(window, x)
                 magnitude = sqrt(f32(across) * f32(across) + f32(down) * f32(down))
                 steps = u8(minimum(magnitude * (1 / _GRADIENT_STEP) + 0.5, 255))
                 store(features, (y, 2 * channel, x), load(values, (y, channel, x)))
                 store(features, (y, 2 * channel + 1, x), steps)
-                row_sum += total(where(inside(x, width), steps, 0))
-            sums[y, channel] = row_sum
+                row_sum += u16(where(inside(x, width), steps, 0))
+            sums[y, channel] = total(row_sum)
 
 
 @step

@@ -174,9 +174,10 @@ def weigh(
             texture /= floors * cues.texture_floor + load(noise, (y, TEXTURE, x)) * cues.texture_noise
             evidence = sqrt(luma * luma + chroma * chroma + texture * texture) * cues.sensitivity
             in_view = inside(x + shift[1], width) & (0 <= y + shift[0] < len(samples))
+            strong = evidence > where(calm == 0, cues.strong_restless, f32(cues.strong))
+            store(findings.strong, (y, x), u8(strong & in_view))
             evidence = where(in_view, minimum(evidence, _CAP), _UNSEEN)
             store(findings.evidence, (y, x), u8(evidence * ONE))
-            store(findings.strong, (y, x), u8(evidence > cues.strong))
             differs = f32(absdiff(pixel.luma, nearest.luma)) > luma_unit * _DIFFERS
             store(findings.differs, (y, x), where(differs, 255, 0))
 

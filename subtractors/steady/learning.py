@@ -16,6 +16,7 @@ from subtractors.steady.evidence import LUMA, Findings
 _STILL_LEVELS, _STILL_NOISE = 10, 4  # a pixel lies still within so many levels, plus so many times its noise
 # One frame says nothing of how water or leaves vary, so an absorbed pixel learns all it sees for a while.
 _PROBATION, _PROBATION_RATE = 1.0, 0.25  # seconds, and the noise's rate meanwhile
+_FIRST_SIGHT = 1e-3  # seconds
 _LEAST_NOISE = 1e-3  # keeps a decaying mean away from slow subnormal numbers
 
 
@@ -78,7 +79,9 @@ def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, lesson: 
     for channel in range(memory.lately.shape[1]):
         value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
         store(memory.lately, (y, channel, x), where(before > 0, u8((3 * mean + u16(value) + 2) >> 2), value))
-    covered = where(foreground, before + lesson.seconds, minimum(before + lesson.seconds, 0))
+    # The clock starts at the first sight, or an outage before it would count as time stood still.
+    covered = where(before == 0, _FIRST_SIGHT, before + lesson.seconds)
+    covered = where(foreground, covered, minimum(covered, 0))
     store(memory.covered, (y, x), covered)
     _absorb_lanes(memory, y, x, covered > lesson.hold)
     luma, anchor = load(memory.features, (y, 0, x)), load(memory.anchor, (y, x))

@@ -23,6 +23,7 @@ class Cues(NamedTuple):
     sway: int = 10  # how far away a restless pixel looks for its value
     sensitivity: float = 1.0
     strong: float = 1.26  # evidence that confirms a blob
+    strong_restless: float = 2.2
 
 
 class Tuning(NamedTuple):
