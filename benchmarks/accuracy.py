@@ -86,6 +86,7 @@ def ingredients(scenes: list[Scene], _: list[str]) -> Rows:
 
 def peers(scenes: list[Scene], names: list[str]) -> Rows:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # pybgs writes into ./config
+        Path("config").mkdir()
         for name in names:
             yield name, [score_peer(name, scene) for scene in scenes]
 

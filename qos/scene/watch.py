@@ -22,6 +22,7 @@ _SNAPSHOT_EVERY = 25
 
 class Verdict(Enum):
     CALM = "calm"
+    DOUBTFUL = "doubtful"  # perhaps a change, but such alarms have been false
     UNSETTLED = "unsettled"  # probably a change, not yet confirmed
     RELIT = "relit"  # an abrupt change that the gain undoes
     CHANGED = "changed"  # the model no longer fits
@@ -30,7 +31,7 @@ class Verdict(Enum):
 class SceneWatch(Stateful):
     """A change is confirmed once the new view holds still, which passing objects and a shaking camera do not.
 
-    After a false alarm the watch is *wary*: it asks for more, and says nothing until it is sure.
+    After a false alarm the watch is *wary*: it waits longer, and lets the masks run meanwhile.
     """
 
     STATE = ("frames", "usual", "history", "snapshot", "suspected", "still", "alarmed", "wary", "shake")
@@ -66,9 +67,10 @@ class SceneWatch(Stateful):
         self.wary = max(self.wary - 1, 0)
         usual = Reading(*self.usual.tolist())
         risen = reading.changed > min(changed_before + _JUMP, usual.changed + _EXCESS)
+        verdict = Verdict.CALM
         if self.suspected or (self.frames > _HISTORY and (risen or self._is_another_view(usual))):
             verdict = self._investigate(frame, usual, reading.changed - changed_before)
-            if verdict is not Verdict.CALM:
+            if verdict not in (Verdict.CALM, Verdict.DOUBTFUL):
                 return verdict
         is_due = self.frames % (_SNAPSHOT_EVERY if self.frames > _SNAPSHOT_EVERY else _HISTORY) == 1
         if not self.suspected and (is_due or abs(self.log_gain - log_gain_before) > 0.05):
@@ -77,7 +79,7 @@ class SceneWatch(Stateful):
         self.usual[:] = [mean + rate * (now - mean) for now, mean in zip(reading, usual, strict=True)]
         if learn:
             self.probes.learn()
-        return Verdict.RELIT if abs(self.log_gain - log_gain_before) > _ABRUPT_GAIN else Verdict.CALM
+        return Verdict.RELIT if abs(self.log_gain - log_gain_before) > _ABRUPT_GAIN else verdict
 
     def rewind(self) -> None:
         """The input starts over: what comes next does not follow from the latest frames."""
@@ -107,9 +109,11 @@ class SceneWatch(Stateful):
         ):
             return self._conclude(False)
         is_abrupt = rise > _EXCESS or (self.suspected <= 3 and self.reading.moving > 2 * usual.moving)
-        if not (self.wary or self.alarmed) and is_abrupt:
+        if is_abrupt and not self.alarmed:
             self.alarmed = self._shows_change(frame, usual)
-        return Verdict.UNSETTLED if self.alarmed else Verdict.CALM
+        if not self.alarmed:
+            return Verdict.CALM
+        return Verdict.DOUBTFUL if self.wary else Verdict.UNSETTLED
 
     def _conclude(self, confirmed: bool) -> Verdict:
         if self.alarmed and not confirmed:

@@ -43,6 +43,14 @@ def promote(slots: np.ndarray, index: int, x: int, matched: Flags, found: Lanes)
         late &= ~moving
 
 
+@step
+def count_matches(slots: np.ndarray, index: int, x: int, matched: Flags, found: Lanes, learn: bool) -> Lanes:
+    """Add a slot's matches to those found. A frozen model's slots keep their order."""
+    if learn:
+        promote(slots, index, x, matched, found)
+    return found + u8(matched)
+
+
 @kernel
 def deposit(share: Share, samples: np.ndarray, features: np.ndarray, targets: np.ndarray, width: int) -> None:
     """Write each pixel's features to the slot that `targets` names for it, if any."""

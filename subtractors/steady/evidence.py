@@ -13,7 +13,7 @@ from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, sqrt, u8, where
 from subtractors.lanes.planes import blocks, inside, nearest_row
 from subtractors.lanes.team import Share, rows
-from subtractors.lanes.vector import Lanes
+from subtractors.lanes.vector import Flags, Lanes
 from subtractors.steady.binning import NEUTRAL
 from subtractors.steady.shake import Shift
 from subtractors.steady.tuning import Cues
@@ -146,6 +146,15 @@ def _differences(pixel: _Sample, sample: _Sample, darkest: Lanes, cues: Cues) ->
     return luma, chroma, maximum(texture - shade * cues.penumbra, 0)
 
 
+@step
+def _in_view(y: int, x: int, shift: Shift, height: int, width: int) -> Flags:
+    """Where the shifted frame and the model overlap, less the rim at which only one has real neighbours."""
+    dy, dx = shift
+    rim_y, rim_x = int(dy != 0), int(dx != 0)
+    across = inside(x + min(dx, 0) - rim_x, width) & inside(x + max(dx, 0) + rim_x, width)
+    return across & (y + min(dy, 0) - rim_y >= 0 and y + max(dy, 0) + rim_y < height)
+
+
 @kernel
 def weigh(
     share: Share, model: tuple[np.ndarray, ...], findings: Findings, cues: Cues, shift: Shift, width: int
@@ -173,7 +182,7 @@ def weigh(
             chroma /= floors * cues.chroma_floor + load(noise, (y, CHROMA, x)) * cues.chroma_noise
             texture /= floors * cues.texture_floor + load(noise, (y, TEXTURE, x)) * cues.texture_noise
             evidence = sqrt(luma * luma + chroma * chroma + texture * texture) * cues.sensitivity
-            in_view = inside(x + shift[1], width) & (0 <= y + shift[0] < len(samples))
+            in_view = _in_view(y, x, shift, len(samples), width)
             strong = evidence > where(calm == 0, cues.strong_restless, f32(cues.strong))
             store(findings.strong, (y, x), u8(strong & in_view))
             evidence = where(in_view, minimum(evidence, _CAP), _UNSEEN)

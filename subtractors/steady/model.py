@@ -7,20 +7,16 @@ import cv2
 import numpy as np
 
 from subtractors.base import Shape, Subtractor, median_of_slots
-from subtractors.common.blobs import AREA, Blobs
-from subtractors.common.outline import measure_outlines
 from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
 from subtractors.steady import binning, evidence, learning
+from subtractors.steady.ghosts import keep_only_ghosts
 from subtractors.steady.shake import find_shift
 from subtractors.steady.tuning import Cues, Tuning
 from subtractors.steady.verdict import Judge
 
-_OUTLINE_REACH = 3  # the blur and the pooling leave a mask's edge this far from the object's
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
-_GHOST_FREE = 0.8  # of its outline must border on background, or it may be part of a standing person
 _RESTLESS_EVERY, _RESTLESS_SIDE, _RESTLESS_SHARE = 16, 15, 0.4
-_FAINT_STEP = 4  # levels; no object has an outline as faint as this
 
 
 class Model(Subtractor):
@@ -145,8 +141,9 @@ class Model(Subtractor):
         self.unlearned_ms = 0
         nearby, still = self.filters.dilate(self._judge.found, tuning.guard, self.clean), self.raw
         self.run(learning.update, self._memory, self._findings, (mask, nearby, self.restless, still), lesson)
-        if self.settings.ghosts:
-            self._clear_ghosts(mask, still)
+        if self.settings.ghosts and keep_only_ghosts(still, mask, self._memory, tuning, self.width):
+            ghosts = self.filters.dilate(still, _GHOST_MARGIN, self.clean)
+            self.run(learning.absorb, self._memory, ghosts, self.width)
         if self.age % _RESTLESS_EVERY == 0:
             self._find_restless()
 
@@ -162,38 +159,9 @@ class Model(Subtractor):
         """Half the slots are short-lived and follow the light; the other half remember."""
         slow, fast = divmod(self.age // self.tuning.period, self.tuning.slow_turn)
         half = self.settings.samples // 2
-        return (
-            (slow * (self.tuning.slow_turn - 1) + fast) % half
-            if fast
-            else half + slow % (self.settings.samples - half)
-        )
-
-    def _clear_ghosts(self, mask: np.ndarray, still: np.ndarray) -> None:
-        """A still blob whose outline is in the model, and not in the frame, is where something used to be."""
-        blobs = Blobs(still, 255, self.width)
-        if len(blobs.table) == 0:
-            return
-        length, free, in_model, in_frame = measure_outlines(
-            blobs, mask, (self.scene, self.features), _OUTLINE_REACH
-        )
-        # On water a single frame has steps everywhere, but its running mean has not.
-        in_mean = measure_outlines(blobs, mask, (self.scene, self.lately), _OUTLINE_REACH).second_step
-        has_lingered = (
-            blobs.sums((self.covered > self.tuning.ghost_seconds / 2).view(np.uint8))
-            > 0.8 * blobs.table[:, AREA]
-        )
-        in_frame = np.where(has_lingered, np.minimum(in_frame, in_mean), in_frame)
-        is_ghost = (free > _GHOST_FREE * length) & (
-            (in_model > self.tuning.ghost_ratio * in_frame) | (in_frame < _FAINT_STEP * free)
-        )
-        if is_ghost.any():
-            blobs.paint(~is_ghost, still, 0)
-            self.run(
-                learning.absorb,
-                self._memory,
-                self.filters.dilate(still, _GHOST_MARGIN, self.clean),
-                self.width,
-            )
+        if fast:
+            return (slow * (self.tuning.slow_turn - 1) + fast) % half
+        return half + slow % (self.settings.samples - half)
 
     def _at_frame_size(self, mask: np.ndarray) -> np.ndarray:
         (dy, dx), (height, width, _), side = self._shift, self.shape, self._binning

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subtractors.common.slots import promote
+from subtractors.common.slots import count_matches
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, prefetch, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i32, minimum, u8, u16, where
@@ -104,9 +104,7 @@ def _search(scene: Scene, y: int, x: int, search: Search) -> tuple[Flags, Lanes]
         if bits(matched):
             least_mixed = where(matched, minimum(least_mixed, mixed), least_mixed)
             least_texture = where(matched, minimum(least_texture, texture), least_texture)
-            if search.learn:
-                promote(slots, index, x, matched, found)
-            found += u8(matched)
+            found = count_matches(slots, index, x, matched, found, search.learn)
             searching &= found < search.matches
     missing = f32(search.matches - found) * (1 / search.matches)
     return searching, minimum(normalised(least_mixed, least_texture, channels) + missing, 1)

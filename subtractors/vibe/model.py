@@ -10,7 +10,7 @@ import numpy as np
 
 from subtractors.base import Subtractor
 from subtractors.common.chance import neighbour, pick, roll, square, uniform
-from subtractors.common.slots import promote, write
+from subtractors.common.slots import count_matches, write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, u8, where
@@ -42,9 +42,7 @@ def _unmatched(row: np.ndarray, slots: np.ndarray, x: int, searching: Flags, rul
     found = u8(0)
     for index in range(len(slots)):
         matched = searching & (_distance(row, slots[index], x) <= rules.radius)
-        if rules.learn:
-            promote(slots, index, x, matched, found)
-        found += u8(matched)
+        found = count_matches(slots, index, x, matched, found, rules.learn)
         searching &= found < rules.matches
         if not bits(searching):
             break

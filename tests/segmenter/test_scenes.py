@@ -154,6 +154,15 @@ def test_a_box_over_most_of_the_view_is_still_an_object(run, method):
     assert all(box_is_found(result.mask, 20, 5, 108) for result in outcome.results[TRAINED:])
 
 
+def test_a_change_soon_after_a_false_alarm_is_still_no_motion():
+    blink = [night(SCENE)] * 2 + [SCENE] * 80
+    segmenter, finder, kinds = qos.Segmenter(), EventFinder(), []
+    for frame in filmed([SCENE] * TRAINED + blink + [night(SCENE)] * 80):
+        result = segmenter.process(frame)
+        kinds += [e.kind for e in (*result.events, *finder.update(result, None, segmenter.settings.motion))]
+    assert [*kinds, *finder.finish()] == ["scene_change"]
+
+
 @pytest.mark.parametrize("method", ["vibe", "subsense", "pbas", "kde"])
 def test_a_published_method_in_mode_none_follows_no_change(method):
     outcome = watch(frames_of("infrared on")[: TRAINED + 10], method=method, warmup={"mode": "none"})
