@@ -54,6 +54,7 @@ WITHOUT: dict[str, dict[str, Any] | AbstractContextManager[Any]] = {
     "handling of restless areas": tuned(restless_noise=IGNORED),
     "storing only what is new": tuned(novelty=0.0),
     "bridging": tuned(bridge=1),
+    "trimming": tuned(rim=1),
     "pooling and clean-up": {"steady.median": 0},
     "ghost test": {"steady.ghosts": False},
 }

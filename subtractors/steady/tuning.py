@@ -32,6 +32,7 @@ class Tuning(NamedTuple):
     strong_pixels: int = 10  # that a blob needs
     bridge: int = 11  # shadow-like pixels in gaps narrower than this belong to the object
     hole_share: float = 0.005  # of the frame: smaller holes are filled
+    rim: int = 3  # the erosion that tells a mask's core from its rim
     guard: int = 5  # the square around a detection in which nothing is learned, unless it is restless
     restless_noise: float = 4.0  # in luma and texture together, beyond twice the sensor's
     period: int = 4  # frames between updates

@@ -1,4 +1,4 @@
-"""From evidence to a mask: pool, confirm, bridge, fill."""
+"""From evidence to a mask: pool, confirm, bridge, fill, trim."""
 
 import numpy as np
 
@@ -42,6 +42,15 @@ def _rejoin(share: Share, found: np.ndarray, hull: np.ndarray, differs: np.ndarr
                 store(found, (y, x), load(found, (y, x)) | (load(hull, (y, x)) & load(differs, (y, x))))
 
 
+@kernel
+def _trim(share: Share, mask: np.ndarray, core: np.ndarray, differs: np.ndarray, width: int) -> None:
+    """The texture cue fires just outside an object too, so its rim stays only where luma has changed."""
+    for y in rows(share):
+        for x in blocks(width):
+            if bits(load(mask, (y, x)) != 0):
+                store(mask, (y, x), load(mask, (y, x)) & (load(core, (y, x)) | load(differs, (y, x))))
+
+
 class Judge:
     def __init__(self, height: int, width: int, team: Team) -> None:
         self._team, self._width, self._area = team, width, height * width
@@ -64,7 +73,10 @@ class Judge:
         hull = self._close_and_fill(found, tuning.bridge, self._area)
         self._team.run(_rejoin, len(found), found, hull, findings.differs, self._width)
         solid = self._close_and_fill(found, 3, tuning.hole_share * self._area)
-        return self._filters.median(solid, size, self._work)
+        mask = self._filters.median(solid, size, self._work) if size > 1 else solid.copy()
+        core = self._filters.erode(mask, tuning.rim, self._closed)
+        self._team.run(_trim, len(mask), mask, core, findings.differs, self._width)
+        return mask
 
     def _close_and_fill(self, mask: np.ndarray, size: int, largest_hole: float) -> np.ndarray:
         closed = self._filters.erode(self._filters.dilate(mask, size, self._work), size, self._closed)
