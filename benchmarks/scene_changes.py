@@ -130,7 +130,7 @@ class Outcome(NamedTuple):
     motion: bool
     false: float  # where there is no ground truth, all foreground
     missed: float
-    spot: float  # foreground in the pasted object's place, leaving out what really moves there
+    spot: float  # foreground in the pasted object's place, for a ghost without what really moves there
 
 
 @dataclass
@@ -154,7 +154,7 @@ def play(clip: Clip, case: Case, keys: dict[str, Any]) -> Run:
         now.add(result.mask, truth)
         if t >= SETTLING:
             run.counts.add(result.mask, truth)
-        still = np.isin(original[where], (BACKGROUND, OUTSIDE))
+        still = np.isin(original[where], (BACKGROUND, OUTSIDE)) | (case.watch != "ghost")
         run.frames[t] = Outcome(
             result.unsettled,
             finder.streak >= segmenter.settings.motion.min_frames,

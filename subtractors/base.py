@@ -44,6 +44,7 @@ class Subtractor(Stateful, ABC):
         self.raw, self.clean = self.plane(), self.plane()  # the mask before and after clean-up
         self.filters = Morphology(team, self.width)
         self.age = 0  # frames since it was seeded
+        self.is_guarded = False  # whether the caller deals with changes of the whole scene
 
     @classmethod
     def grid(cls, settings: Any, shape: Shape) -> Shape:

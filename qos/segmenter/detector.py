@@ -34,6 +34,7 @@ class Detector(Stateful):
         self._follows_scene = {"auto": not as_published, "always": True, "never": False}[
             settings.scene.follow
         ]
+        self.model.is_guarded = self._follows_scene
         self.since_change = _ONE_CHANGE
         self.unsettled = self.scene_changed = False  # at the latest frame
         # What the warm-up leaves behind.

@@ -16,6 +16,7 @@ from subtractors.steady.tuning import Cues, Tuning
 from subtractors.steady.verdict import Judge
 
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
+_CALM_AROUND_STILL = 11
 _RESTLESS_EVERY, _RESTLESS_SIDE, _RESTLESS_SHARE = 16, 15, 0.4
 
 
@@ -141,11 +142,13 @@ class Model(Subtractor):
         self.unlearned_ms = 0
         nearby, still = self.filters.dilate(self._judge.found, tuning.guard, self.clean), self.raw
         self.run(learning.update, self._memory, self._findings, (mask, nearby, self.restless, still), lesson)
+        if self.age % _RESTLESS_EVERY == 0:
+            self._find_restless()
+        # Else the fringe of a moored boat would be learned, lent to its neighbours, and so eat it away.
+        self.restless &= ~self.filters.dilate(still, _CALM_AROUND_STILL, self.clean)
         if self.settings.ghosts and keep_only_ghosts(still, mask, self._memory, tuning, self.width):
             ghosts = self.filters.dilate(still, _GHOST_MARGIN, self.clean)
             self.run(learning.absorb, self._memory, ghosts, self.width)
-        if self.age % _RESTLESS_EVERY == 0:
-            self._find_restless()
 
     def _find_restless(self) -> None:
         """Mark foliage and water: areas in which much is noisier than the frame's quietest parts."""

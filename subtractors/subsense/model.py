@@ -35,6 +35,7 @@ _WINDOW = np.array(
 )
 _FORCED_FRAMES = 101
 _FIRST_MODULATOR = 10
+_LONG_TERM, _SHORT_TERM = 100, 25  # frames
 _NARROW_UP_TO = 153_600  # pixels
 _LARGER_MEDIAN_FROM = (115_200, 268_800)
 
@@ -89,6 +90,10 @@ class Model(Subtractor):
         self.factor[:], self.unstable[:], self.means[:], self.labels[:] = 1, 0, 0, 0
         self.controls[:, feedback.PERIOD] = self.frame_level.period_min
         self.controls[:, feedback.MODULATOR] = _FIRST_MODULATOR
+        if self.is_guarded and not as_published:
+            # The usual start takes whatever is in view for noise, and raises its thresholds for good.
+            self.learned = _LONG_TERM
+            self.controls[:, feedback.MODULATOR] = np.clip(self._seeded_spread() / 2, 1, _FIRST_MODULATOR)
         self.forced_until = _FORCED_FRAMES if as_published else 0  # it would erase a better seed
 
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
@@ -114,6 +119,11 @@ class Model(Subtractor):
         self.frame_level.calls_for_reset(self.features, (1.0, 1.0))
         self._reset(self.clean)
 
+    def _seeded_spread(self) -> np.ndarray:
+        """The mean difference between a few of each pixel's samples."""
+        some = self.samples[:, :: max(self.settings.samples // 8, 1), self.channels // 2].astype(np.int16)
+        return np.abs(np.diff(some, axis=1)).mean(axis=1, dtype=np.float32)
+
     def _cleaned(self) -> np.ndarray:
         """The median of the raw mask united with its closing's holes and core."""
         filters, size = self.filters, self.settings.median
@@ -128,7 +138,10 @@ class Model(Subtractor):
 
     def _learn(self, scene: matching.Scene, final: np.ndarray) -> None:
         self.learned += 1
-        level, rates = self.frame_level, (1 / min(self.learned, 100), 1 / min(self.learned, 25))
+        level, rates = (
+            self.frame_level,
+            (1 / min(self.learned, _LONG_TERM), 1 / min(self.learned, _SHORT_TERM)),
+        )
         memory = feedback.Memory(
             self.previous, self.means, self.controls, self.labels, self._offers, self._ghostly
         )
@@ -147,7 +160,8 @@ class Model(Subtractor):
         near_final = self.filters.dilate(final, 7, self._closed)
         self.run(feedback.note_labels, self.labels, self.raw, final, near_final, self.width)
         self._follow_texture()
-        if level.calls_for_reset(self.features, rates):
+        # The frame-level analysis takes a large object for a change of scene, so it yields to a better judge.
+        if not self.is_guarded and level.calls_for_reset(self.features, rates):
             self._reset(final)
 
     def _reset(self, final: np.ndarray) -> None:
