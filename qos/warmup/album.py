@@ -1,12 +1,15 @@
 """A bounded set of whole frames, spread evenly over a stretch of any length."""
 
+import math
+
 import cv2
 import numpy as np
 
 from subtractors.base import Shape
 from subtractors.state import Stateful
 
-PAGES = 48
+PAGES, _FEWEST_PAGES = 48, 24
+_BUDGET = 200e6  # bytes; larger frames get fewer pages
 _STUDY_PIXELS = 160 * 120
 
 
@@ -16,22 +19,26 @@ def study_size(shape: Shape) -> tuple[int, int]:
     return max(1, shape.width // shrink), max(1, shape.height // shrink)
 
 
+def _pages_for(shape: Shape) -> int:
+    return min(max(int(_BUDGET / math.prod(shape)) // 2 * 2, _FEWEST_PAGES), PAGES)
+
+
 class Album(Stateful):
     STATE = ("frames", "small", "motion", "numbers", "count", "seen", "waiting")
 
     def __init__(self, shape: Shape) -> None:
         self._size = study_size(shape)
-        channels = (3,) if shape.channels == 3 else ()
-        self.frames = np.zeros((PAGES, *shape[:2], *channels), np.uint8)
-        self.small = np.zeros((PAGES, *self._size[::-1], *channels), np.uint8)
+        pages, channels = _pages_for(shape), (3,) if shape.channels == 3 else ()
+        self.frames = np.zeros((pages, *shape[:2], *channels), np.uint8)
+        self.small = np.zeros((pages, *self._size[::-1], *channels), np.uint8)
         self.motion = np.zeros_like(self.small)  # each small frame's difference from an adjacent one
-        self.numbers = np.zeros(PAGES, np.int64)
+        self.numbers = np.zeros(pages, np.int64)
         self.count = self.seen = 0
         self.waiting = -1  # the page whose motion the next frame gives
 
     @staticmethod
     def bytes_needed(shape: Shape) -> int:
-        return PAGES * shape.height * shape.width * shape.channels
+        return _pages_for(shape) * math.prod(shape)
 
     def add(self, frame: np.ndarray) -> None:
         page = self._page_for(self.seen)
@@ -52,9 +59,9 @@ class Album(Stateful):
 
     def _page_for(self, number: int) -> int:
         """Once the album is full, every second frame of the old stride makes way; −1 skips the frame."""
-        if number < PAGES:
+        if number < len(self.numbers):
             return number
-        stride = 2 ** (number // PAGES).bit_length()
+        stride = 2 ** (number // len(self.numbers)).bit_length()
         if number % stride:
             return -1
         return int(np.argmax(np.where(self.numbers % stride != 0, self.numbers, -1)))

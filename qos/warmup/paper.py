@@ -57,4 +57,5 @@ class PaperWarmup(ConvergingWarmup):
     def seed(self, latest: np.ndarray) -> None:
         count = inner(self.convergence.count, latest.shape[1])
         held = np.minimum(np.where(count > 0, count, self.frames), self.model.settings.samples)
+        del self.convergence  # before the rest of the model's memory is touched, to keep the peak down
         self.model.seed(held.astype(np.uint8), latest)

@@ -42,4 +42,5 @@ class RobustWarmup(ConvergingWarmup):
             self.looked_ahead += 1
 
     def seed(self, latest: np.ndarray) -> None:
+        del self.convergence  # before the model's memory is touched, to keep the peak down
         seed_from_album(self.model, self.album, latest)

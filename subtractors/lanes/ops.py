@@ -108,6 +108,7 @@ def _conversion(element: Any) -> Any:
 
 
 u8 = _conversion(types.uint8)
+i8 = _conversion(types.int8)
 u16 = _conversion(types.uint16)
 i16 = _conversion(types.int16)
 i32 = _conversion(types.int32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
-from subtractors.lanes.ops import add_sat, maximum, minimum, popcount, sub_sat, total, u8, u16
+from subtractors.lanes.ops import add_sat, i8, maximum, minimum, popcount, sub_sat, total, u8, u16
 from subtractors.lanes.planes import blocks, inside, nearest_row
 from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import Lanes
@@ -47,13 +47,14 @@ def window_at(values: np.ndarray, y: int, channel: int) -> Window:
 
 @step
 def _ring(three_rows: Window, x: int, reach: int, low: Lanes, high: Lanes) -> Lanes:
-    similar = u8(0)
+    # One addition moves the range to the bottom of the signed bytes, so that one comparison tests both ends.
+    shift, top, differing = 128 - low, i8(high - low + 128), u8(0)
     for row in range(3):
         for column in range(3):
             if row != 1 or column != 1:
                 other = load(three_rows[row], (x + (column - 1) * reach,))
-                similar = similar + similar + u8(minimum(maximum(other, low), high) == other)
-    return ~similar
+                differing = differing + differing + u8(i8(other + shift) > top)
+    return differing
 
 
 @step
