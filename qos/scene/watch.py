@@ -41,11 +41,14 @@ class SceneWatch(Stateful):
         self.usual = np.zeros(len(Reading._fields))  # the running mean of calm readings
         self.history = np.zeros((_HISTORY, 2))  # the latest changed shares and log gains
         self.snapshot = np.zeros(diagnosis.SIZE[::-1], np.uint8)
-        self.log_gain = 0.0  # of the channel that is furthest from 1
         self.reading = Reading(0, 1, 0, 0)
         self.wary = 0  # frames left
         self.shake = 0.0  # the largest recent shift between snapshots
         self.restart()
+
+    @property
+    def log_gain(self) -> float:
+        return self.probes.log_gain
 
     def restart(self) -> None:
         """Take the next frame as the usual view."""
@@ -57,7 +60,6 @@ class SceneWatch(Stateful):
         if self.frames == 0:
             self.probes.start(frame)
         reading = self.reading = self.probes.read(frame)
-        self.log_gain = self.probes.log_gain
         if self.frames == 0:
             self.usual[:], self.history[:] = reading, 0
         slot = self.frames % _HISTORY
