@@ -2,8 +2,10 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +35,8 @@ class Source(ABC):
     replayable: bool  # `frames` can be called again, and then starts over
     fps: float | None = None  # nominal
     declared_frames: int | None = None  # may be wrong: for progress only
+    pixel_aspect: Fraction = Fraction(1)  # a pixel's displayed width over its height; known by frame 1
+    files: Sequence[Path | int] = ()  # the local files or descriptors that it reads
     counts: SourceCounts  # of the latest reading
     problem: str | None = None  # why no frames come just now, for the views
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import cv2
 
@@ -89,8 +90,10 @@ class Pipe(FiniteSource):
 
     def __init__(self, path: str, settings: InputSettings) -> None:
         name = path
+        self.files = [Path(path)]
         if inherited := re.fullmatch(r"-|/dev/stdin|(?:/dev|/proc/self)/fd/(\d+)", path):
             self._stdin, path = int(inherited[1] or 0), "pipe:0"
+            self.files = [self._stdin]
             name = name if self._stdin else "standard input"
         job = Job("video", path)
         super().__init__(name, job, settings, live=bool(settings.live), stored=False, timeout=math.inf)

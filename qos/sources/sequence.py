@@ -28,7 +28,7 @@ class ImageSequence(ThreadedSource):
 
     def __init__(self, name: str, paths: list[Path], settings: InputSettings) -> None:
         super().__init__(name, settings, live=bool(settings.live), stored=True)
-        self._paths = paths
+        self._paths = self.files = paths
         self.declared_frames = len(paths)
 
     def _read(self, halt: threading.Event) -> Frames:

@@ -22,6 +22,7 @@ class TiffStack(ThreadedSource):
         super().__init__(str(path), settings, live=bool(settings.live), stored=True)
         check_declared_size(self.name, path)
         self._path = path
+        self.files = [path]
         self._pages = self.declared_frames = pages
 
     def _read(self, halt: threading.Event) -> Frames:

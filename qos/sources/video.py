@@ -26,6 +26,7 @@ class VideoFile(ThreadedSource):
     def __init__(self, path: Path, settings: InputSettings) -> None:
         super().__init__(str(path), settings, live=bool(settings.live), stored=True)
         self._path = path.absolute()  # a relative name with a colon would be taken for a protocol
+        self.files = [self._path]
         self._unread: cv2.VideoCapture | None = self._open()
         self._declared = properties(self._unread)
         check_size(self.name, self._declared.width, self._declared.height)
