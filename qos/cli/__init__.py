@@ -10,14 +10,13 @@ from typing import NoReturn
 
 from qos.cli.interrupts import exit_at_once, interrupts
 from qos.cli.messages import log_to_stderr, report
-from qos.sources.chatter import limited_chatter
 
 COMMANDS = ("run", "evaluate", "inspect", "config")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, by default the process's own, and exit with its status."""
-    with interrupts.watched(), limited_chatter(), log_to_stderr():
+    with interrupts.watched(), log_to_stderr():
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     if arguments is None:
         if threading.active_count() > 1:

@@ -1,10 +1,11 @@
 """What the command writes to stderr: the log, and one message for a failure. Never a password."""
 
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 
 import click
 
@@ -30,9 +31,30 @@ def log_to_stderr() -> Iterator[None]:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        yield
+        with _native_libraries_muted():
+            yield
     finally:
         log.removeHandler(handler)
+
+
+@contextmanager
+def _native_libraries_muted() -> Iterator[None]:
+    """libjpeg, libpng and OpenCV write a line to descriptor 2 for every file they dislike."""
+    original = sys.__stderr__
+    if original is None or sys.stderr is not original or os.environ.get("QOS_DEBUG"):
+        yield
+        return
+    real = os.fdopen(os.dup(2), "w", 1, original.encoding, original.errors)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    os.close(nowhere)
+    try:
+        with redirect_stderr(real):
+            yield
+    finally:
+        os.dup2(real.fileno(), 2)
+        with suppress(OSError):  # its reader may have gone
+            real.close()
 
 
 def report(error: Exception, with_traceback: bool = False) -> int:

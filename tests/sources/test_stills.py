@@ -125,10 +125,8 @@ def test_the_image_libraries_cannot_flood_stderr(tmp_path):
     jpeg = cv2.imencode(".jpg", flat(9))[1].tobytes()
     for number in range(30):
         (tmp_path / f"{number}.jpg").write_bytes(jpeg.replace(b"\xff\xda", b"stray\xff\xda"))
-    program = (
-        "import os, sys; from qos.sources.chatter import *; from tests.sources.reading import *\n"
-        "with limited_chatter(): print(len(read_all(source_of(sys.argv[1])))); os.write(2, b'other')"
-    )
-    done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
-    assert (done.stdout, done.stderr.count("Corrupt JPEG")) == ("30\n", 3)
-    assert done.stderr.endswith("other")
+    (tmp_path / "30.png").write_bytes(cv2.imencode(".png", flat(9))[1][:-30])
+    command = [sys.executable, "-m", "qos", tmp_path, "-m", "vibe", "--view", "none"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
+    assert "30.png is damaged" in done.stderr
+    assert not any(word in done.stderr for word in ("Corrupt JPEG", "libpng", "WARN"))
