@@ -4,12 +4,15 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.extending import is_jitted
+
+from subtractors.lanes.cache import KernelCache
 
 # Kernels never allocate, so they can do without numba's reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -26,7 +29,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Numba's cache watches only the function's own file, so the name carries a checksum of what it may call.
     folders = [*_SHARED_FOLDERS, Path(inspect.getfile(function)).parent]
     function.__qualname__ += f"_{sum(map(_checksum, folders)):x}"
-    return njit(nogil=True, cache=True, **_OPTIONS)(function)
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # with nowhere to cache it, every process compiles it
+        compiled._cache = KernelCache(function)
+    return compiled
 
 
 def step(function: Callable[..., Any]) -> Any:
@@ -37,9 +43,10 @@ def step(function: Callable[..., Any]) -> Any:
 def is_cached(package: str) -> bool:
     """Whether every kernel of this imported package or module has been compiled before."""
     return all(
-        any(Path(member.stats.cache_path).glob(f"*.{member.py_func.__qualname__}-*.nbi"))
+        member.stats.cache_path
+        and any(Path(member.stats.cache_path).glob(f"*.{member.py_func.__qualname__}-*.nbi"))
         for name, module in list(sys.modules.items())
         if f"{name}.".startswith(f"{package}.")
         for member in vars(module).values()
-        if is_jitted(member) and member.stats.cache_path and member.__module__ == name
+        if is_jitted(member) and member.targetoptions.get("nogil") and member.__module__ == name
     )

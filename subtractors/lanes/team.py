@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from subtractors.container import usable_cores
 from subtractors.lanes.jit import kernel
 
 Share = np.ndarray  # four int64 counters, named below
@@ -111,10 +112,6 @@ def _helpers(count: int) -> list[SimpleQueue[tuple[Any, ...]]]:
     return _inboxes[:count]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Team:
     """Runs kernels on up to `threads` threads; 0 means one for each core."""
 
@@ -123,7 +120,7 @@ class Team:
         self.resize(threads)
 
     def resize(self, threads: int) -> None:
-        self.threads = threads or _cores()
+        self.threads = threads or usable_cores()
 
     def run(self, work: Any, height: int, *arguments: Any) -> None:
         """Have `work(share, *arguments)` do rows 0 to `height`, and wait until all are done."""
