@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 Effect = Literal["live", "relearn", "restart"]
 
@@ -14,6 +14,18 @@ class Section(BaseModel):
 def setting(default: Any, description: str, effect: Effect = "live", **limits: Any) -> Any:
     """Declare a key. `effect` is what a change takes while running; `limits` are pydantic's (ge, le…)."""
     return Field(default, description=description, json_schema_extra={"effect": effect}, **limits)
+
+
+def at_most(lower: str, upper: str) -> Any:
+    """Declare, in a section's body, that one key may not exceed another."""
+
+    def check(section: Section) -> Section:
+        low, high = getattr(section, lower), getattr(section, upper)
+        if low > high:
+            raise ValueError(f"{lower} ({low:g}) must not be more than {upper} ({high:g}).")
+        return section
+
+    return model_validator(mode="after")(check)
 
 
 def _odd_or_zero(size: int) -> int:

@@ -2,12 +2,18 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from subtractors.section import Section, setting
 
 Count16 = Annotated[int, Field(ge=0, le=65535)]
 ASSUMED_FPS = 25.0
+
+
+def _rising(pair: tuple[int, int]) -> tuple[int, int]:
+    if pair[0] >= pair[1]:
+        raise ValueError("the count for black must come first, and be lower than that for white")
+    return pair
 
 
 class InputSettings(Section):
@@ -41,6 +47,6 @@ class InputSettings(Section):
         gt=0,
         le=100_000,
     )
-    range: tuple[Count16, Count16] | None = setting(
+    range: Annotated[tuple[Count16, Count16], AfterValidator(_rising)] | None = setting(
         None, "The 16-bit counts that become black and white. Unset: fixed at the warm-up.", "relearn"
     )

@@ -1,4 +1,4 @@
-from subtractors.section import MethodSettings, WindowSize, median_setting, setting
+from subtractors.section import MethodSettings, WindowSize, at_most, median_setting, setting
 
 
 class Settings(MethodSettings):
@@ -17,3 +17,6 @@ class Settings(MethodSettings):
     period_down: float = setting(0.05, "How fast background speeds them up (T_dec).", ge=0, le=100)
     gradient_weight: float = setting(10.0, "Weight of the gradient against the value (α).", ge=0, le=50)
     median: WindowSize = median_setting(9)
+
+    _check_matches = at_most("matches", "samples")
+    _check_periods = at_most("period_min", "period_max")

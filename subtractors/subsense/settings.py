@@ -1,4 +1,4 @@
-from subtractors.section import MethodSettings, WindowSize, median_setting, setting
+from subtractors.section import MethodSettings, WindowSize, at_most, median_setting, setting
 
 
 class Settings(MethodSettings):
@@ -16,3 +16,5 @@ class Settings(MethodSettings):
     median: WindowSize = median_setting(
         9, "Side of the mask's median filter at 320×240, to which larger frames add 2 or 4, up to 15"
     )
+
+    _check_matches = at_most("matches", "samples")

@@ -1,4 +1,4 @@
-from subtractors.section import MethodSettings, WindowSize, median_setting, setting
+from subtractors.section import MethodSettings, WindowSize, at_most, median_setting, setting
 
 
 class Settings(MethodSettings):
@@ -15,3 +15,5 @@ class Settings(MethodSettings):
     matches: int = setting(2, "Matching samples that make a pixel background.", ge=1, le=8)
     period: int = setting(16, "Mean frames between updates of a pixel. Lower adapts faster.", ge=1, le=1000)
     median: WindowSize = median_setting(5)
+
+    _check_matches = at_most("matches", "samples")

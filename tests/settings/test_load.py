@@ -199,3 +199,21 @@ def test_settings_load_nothing_slow():
     code = "import sys, qos.settings.template, qos.settings.load; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "cv2", "numba"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        *(
+            (f"{m}: {{samples: 2, matches: 3}}", r"matches \(3\).*samples \(2\)")
+            for m in ("vibe", "pbas", "subsense")
+        ),
+        ("pbas.period_min: 300", r"period_min \(300\).*period_max \(200\)"),
+        ("input.range: [900, 100]", "black must come first"),
+        ("input.range: [100, 100]", "black must come first"),
+    ],
+)
+def test_contradictions_are_errors(tmp_path, text, words):
+    (tmp_path / "c.yaml").write_text(f"seed: 1\n{text}\n")
+    with pytest.raises(SettingsError, match=f"line 2: .*{words}"):
+        load_config(tmp_path / "c.yaml")
