@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from qos.errors import QosError, SettingsError
@@ -6,6 +8,7 @@ from qos.settings.keys import differences
 from qos.settings.load import load_config
 from qos.settings.save import save_changes
 from qos.settings.template import default_yaml
+from tests.mounts import mounted
 
 RADIUS = {"vibe.radius": 15}
 REGION = {"regions.include": [[[0, 0], [9.5, 0], [9, 9]]]}
@@ -100,3 +103,27 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_litter(path):
         file.write(b"new")
         raise KeyboardInterrupt
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize("access", ["rw", "ro"])
+def test_a_file_that_is_mounted_into_a_container_is_saved(tmp_path, access):
+    outside, folder = tmp_path / "c.yaml", tmp_path / "app"
+    outside.write_text("seed: 12345  # mine\n")
+    folder.mkdir()
+    (folder / "c.yaml").touch()
+    with (
+        mounted(folder, "--bind", "-o", access, folder),
+        mounted(folder / "c.yaml", "--bind", outside) as inside,
+    ):
+        save_changes(inside, {"seed": 1})
+        assert outside.read_text() == "seed: 1  # mine\n"
+        save_changes(inside, {"freeze": True})
+        assert outside.read_text() == "seed: 1  # mine\nfreeze: true\n"
+        assert list(folder.iterdir()) == [inside]
+
+
+def test_only_a_regular_file_is_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="regular"), atomic_writer(tmp_path / "pipe"):
+        pass
+    assert (tmp_path / "pipe").is_fifo()
