@@ -138,6 +138,9 @@ model:
   # Save the model here on exit. If load names the same file, it need not exist yet.
   # Allowed: text, or null. [restart]
   save: null
+  # Also save this often, by the clock, in case of a crash; 0 for never.
+  # Allowed: a number from 0 to 10000000. [live]
+  save_seconds: 300
 
 # The window and the browser page.
 view:

@@ -10,13 +10,15 @@ from typing import NoReturn
 
 from qos.cli.interrupts import exit_at_once, interrupts
 from qos.cli.messages import log_to_stderr, report
+from qos.cli.streams import repair_streams, surviving_lost_streams
 
 COMMANDS = ("run", "evaluate", "inspect", "config")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, by default the process's own, and exit with its status."""
-    with interrupts.watched(), log_to_stderr():
+    repair_streams()
+    with interrupts.watched(), log_to_stderr(), surviving_lost_streams():
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     if arguments is None:
         if threading.active_count() > 1:

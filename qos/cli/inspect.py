@@ -56,11 +56,13 @@ def command(
 ) -> None:
     """Draw why the warm-up decided as it did on SOURCE."""
     settings = chosen_settings(config_path, methods, assignments, {"source": source})
-    if output.resolve() == Path(str(settings.source)).resolve():
-        raise click.UsageError("The figure would replace the source.")
 
     from qos.extras import require
+    from qos.protected import Protected
+    from qos.settings.load import find_config
+    from qos.sources.opening import open_source
 
+    Protected(open_source(settings.source, settings.input), find_config(config_path)).check(output)
     require("matplotlib", "plot")
 
     from qos.inspection.figure import save_figure, summary

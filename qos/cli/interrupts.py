@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM end the command promptly, whatever its threads are doing.
+"""Ctrl-C, SIGTERM and a closed terminal end the command promptly, whatever its threads are doing.
 
 Python runs signal handlers on the main thread, between bytecodes, so one would wait for LLVM or a blocked
 read. A thread that listens on the interpreter's wake-up socket does not.
@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+_HANGUP = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGHUP"]
 _GRACE_SECONDS = 1.2
 _INSISTING_AFTER_SECONDS = 2.0  # launchers often pass one signal on twice
 _SHOW_CURSOR = "\x1b[?25h"
@@ -45,7 +46,8 @@ class Interrupts:
         receiver, sender = socket.socketpair()
         sender.setblocking(False)
         earlier_socket = signal.set_wakeup_fd(sender.fileno())
-        earlier = {number: signal.signal(number, lambda *_: None) for number in _SIGNALS}
+        hangups = () if signal.getsignal(_HANGUP) == signal.SIG_IGN else (_HANGUP,)  # nohup ignores it
+        earlier = {number: signal.signal(number, lambda *_: None) for number in (*_STOPS, *hangups)}
         listener = threading.Thread(target=self._listen, args=(receiver,), name="signals", daemon=True)
         listener.start()
         try:
@@ -62,7 +64,7 @@ class Interrupts:
     def _listen(self, receiver: socket.socket) -> None:
         deadline, first = None, 0.0
         while numbers := receiver.recv(1):
-            if numbers[0] not in _SIGNALS:
+            if numbers[0] not in (*_STOPS, _HANGUP):
                 continue
             if self._handlers is None:
                 exit_at_once(0)
@@ -72,7 +74,7 @@ class Interrupts:
                 first = time.monotonic()
                 deadline = threading.Timer(_GRACE_SECONDS, lambda end: exit_at_once(end()), [wrap_up])
                 deadline.start()
-            elif time.monotonic() - first > _INSISTING_AFTER_SECONDS:
+            elif numbers[0] in _STOPS and time.monotonic() - first > _INSISTING_AFTER_SECONDS:
                 exit_at_once(1)
         if deadline:
             deadline.cancel()

@@ -1,6 +1,7 @@
 """The options that choose settings, shared by the commands."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -35,7 +36,7 @@ def settings_options(function: Function) -> Function:
         "config_path",
         metavar="FILE",
         type=click.Path(path_type=Path),
-        help="Settings file. Default: ./config.yaml if there is one.",
+        help=f"Settings file; {os.devnull} for none. Default: ./config.yaml if there is one.",
     )(function)
 
 
@@ -46,14 +47,32 @@ def chosen_settings(
     flags: Mapping[str, Any] | None = None,
 ) -> "Settings":
     """Defaults, then the file, then --set, then `flags` (by dotted key; None is "not given") and -m."""
-    from qos.settings.load import find_config, load_config, parse_assignments
+    return settings_from(config_path, overrides(methods, assignments, flags or {}))
+
+
+def overrides(methods: Sequence[str], assignments: Sequence[str], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that the command line sets."""
+    from qos.settings.load import parse_assignments
 
     if len(methods) > 1:
         raise SettingsError("This command takes one method; `qos-bgs evaluate` compares several.")
-    named = {**(flags or {}), "method": methods[0] if methods else None}
-    given = {key: value for key, value in named.items() if value is not None}
+    named = {**flags, "method": methods[0] if methods else None}
+    return parse_assignments(assignments) | {key: value for key, value in named.items() if value is not None}
+
+
+def settings_from(config_path: Path | None, given: Mapping[str, Any]) -> "Settings":
+    from qos.settings.load import find_config, load_config
+
     path = find_config(config_path)
-    settings = load_config(path, parse_assignments(list(assignments)) | given)
+    try:
+        settings = load_config(path, given)
+    except SettingsError as error:
+        if path and not config_path and path.name in str(error):
+            raise SettingsError(
+                f"{error}\n{path} was read because it is in this folder. "
+                f"If it belongs to another program, run without it: add -c {os.devnull}"
+            ) from None
+        raise
     if path:
         log.info("Settings from %s", path)
     return settings

@@ -1,15 +1,16 @@
 """`qos-bgs [run]`."""
 
 import time
-from contextlib import closing
+from collections.abc import Mapping
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from qos.cli.interrupts import interrupts
 from qos.cli.messages import report
-from qos.cli.options import chosen_settings, settings_options
+from qos.cli.options import overrides, settings_from, settings_options
 from qos.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -69,8 +70,8 @@ def command(
         "model.load": load_model,
         "model.save": save_model,
     }
-    settings = chosen_settings(config_path, methods, assignments, flags | _output_keys(outputs))
-    _run(settings, config_path, max_frames)
+    given = overrides(methods, assignments, flags | _output_keys(outputs))
+    _run(settings_from(config_path, given), config_path, given, max_frames)
 
 
 def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
@@ -80,7 +81,9 @@ def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
     return keys
 
 
-def _run(settings: "Settings", config_path: Path | None, max_frames: int | None) -> None:
+def _run(
+    settings: "Settings", config_path: Path | None, flags: Mapping[str, Any], max_frames: int | None
+) -> None:
     from qos.views.display import window_obstacle
 
     if settings.view.kind in ("auto", "window"):
@@ -88,14 +91,17 @@ def _run(settings: "Settings", config_path: Path | None, max_frames: int | None)
 
     from qos.pipeline.commands import Action
     from qos.pipeline.runner import Runner
-    from qos.settings.load import find_config
+    from qos.settings.load import DEFAULT_FILE, find_config
     from qos.settings.watch import SettingsWatcher
     from qos.views.choose import open_view
 
-    runner = Runner(settings, max_frames=max_frames)
+    config_path = find_config(config_path)
+    followed = config_path or DEFAULT_FILE  # the page's Save or an editor may create it
+    runner = Runner(settings, max_frames=max_frames, settings_file=followed)
 
     def summarise() -> None:
-        click.echo(runner.summary().encode(errors="replace").decode())
+        with suppress(OSError):  # the work is done, whether or not anyone still reads this
+            click.echo(runner.summary())
 
     def wrap_up() -> int:
         try:
@@ -112,15 +118,14 @@ def _run(settings: "Settings", config_path: Path | None, max_frames: int | None)
             pass
 
     interrupts.handle(lambda: runner.send(Action.QUIT), wrap_up)
-    config_path = find_config(config_path)
     try:
         with (
-            # Without a file, watch the one that the page's Save or an editor may create.
-            SettingsWatcher(config_path or "config.yaml", runner.send),
+            SettingsWatcher(followed, runner.send, flags),
             closing(open_view(settings, runner.source, runner.send, config_path)) as view,
         ):
             view.run(work)
     except Exception:
+        runner.abandon()
         if runner.frames_done:
             summarise()
         raise

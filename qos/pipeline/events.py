@@ -1,6 +1,6 @@
 """The events that span frames: motion, and gaps in a live source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from qos.errors import QosError
 from qos.result import Event, Result
@@ -31,6 +31,10 @@ class EventFinder:
             self._open = Event("motion", self._open.start if self._open else self._streak_began, result.time)
         return ended
 
+    def may_be_open(self, settings: MotionSettings) -> bool:
+        """Whether motion could be going on after the next frame."""
+        return self._open is not None or self.streak + 1 >= settings.min_frames
+
     @property
     def unfinished(self) -> list[Event]:
         """The motion that is still going on, as far as it has come."""
@@ -41,14 +45,22 @@ class EventFinder:
         return ended
 
 
-def marking_last(frames: Iterator[Frame | None]) -> Iterator[tuple[Frame | None, bool]]:
-    """Run one frame behind, so that motion still going on at the end can come with the last result."""
+def marking_last(
+    frames: Iterator[Frame | None], must_know: Callable[[], bool]
+) -> Iterator[tuple[Frame | None, bool]]:
+    """Run one frame behind, so that motion still going on at the end can come with the last result.
+
+    When the source is idle, the frame in hand goes ahead unless the caller `must_know` if it is the last.
+    """
     held = None
     try:
         for frame in frames:
-            yield held, False
-            held = frame
+            if frame is None and must_know():
+                yield None, False
+            else:
+                yield held, False
+                held = frame
     except QosError:
-        yield held, False
+        yield held, True
         raise
     yield held, True

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qos.pipeline.sink import Status
+from qos.protected import Protected
 from qos.recording.layout import START
 from qos.recording.recorder import Recorder
 from qos.result import Event, Result
@@ -16,8 +17,8 @@ DEFAULT_NAME = f"recording-{START}"
 
 
 class Outputs:
-    def __init__(self, settings: Settings, source: Source) -> None:
-        self._source, self._source_path = source, str(settings.source)
+    def __init__(self, settings: Settings, source: Source, protected: Protected) -> None:
+        self._source, self._protected = source, protected
         output = settings.output
         self._names = {"path": output.path, "annotated": output.annotated}
         self._recorder: Recorder | None = None
@@ -36,7 +37,7 @@ class Outputs:
 
     def start(self, output: OutputSettings) -> None:
         recorder = Recorder(
-            output.model_copy(update=self._names), self._source, self._source_path, self._counts
+            output.model_copy(update=self._names), self._source, self._protected, self._counts
         )
         # A later recording must not replace this one.
         for key, layout in (("path", recorder.masks), ("annotated", recorder.annotated)):
@@ -67,4 +68,4 @@ class Outputs:
             try:
                 recorder.close(ended_by, last_events)
             finally:
-                self.finished.append(f"Frames recorded to {recorder.name}: {recorder.frames}")
+                self.finished += (f"Frames recorded to {path}: {n}" for path, n in recorder.frames.items())

@@ -6,15 +6,16 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 
 import numpy as np
 
 from qos.errors import QosError
 from qos.pipeline.commands import Action, Change, Command, Notice
 from qos.pipeline.events import EventFinder, marking_last
-from qos.pipeline.models import save_model, starting_segmenter
+from qos.pipeline.models import starting_segmenter
 from qos.pipeline.notices import NoticeBoard
-from qos.pipeline.outputs import Outputs
+from qos.pipeline.products import Products
 from qos.pipeline.sink import Status, View
 from qos.pipeline.summary import Summary
 from qos.pipeline.tally import counts_up_to
@@ -34,16 +35,21 @@ class Runner:
     """One run. The source decodes and the recorder writes on their own threads, over bounded queues."""
 
     def __init__(
-        self, settings: Settings, source: Source | None = None, max_frames: int | None = None
+        self,
+        settings: Settings,
+        source: Source | None = None,
+        max_frames: int | None = None,
+        settings_file: Path | None = None,
     ) -> None:
         """Raises for whatever can be known to be wrong before the first frame."""
         self.source = source or open_source(settings.source, settings.input)
         self._max_frames = max_frames
         self._segmenter = starting_segmenter(without_secrets(settings))
-        self._outputs = Outputs(self._segmenter.settings, self.source)
+        self._summary = Summary(self.source.name, settings.method)
+        self._products = Products(self._segmenter, self.source, settings_file, self._summary)
+        self._outputs, self._saver = self._products.outputs, self._products.saver
         self._board = NoticeBoard()
         self._tuner = Tuner(self._segmenter, settings, self._board, self._outputs.note)
-        self._summary = Summary(self.source.name, settings.method)
         self._events, self._pacer, self._meter = EventFinder(), Pacer(), RateMeter()
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._stop = threading.Event()
@@ -53,9 +59,6 @@ class Runner:
         self._steps = 0
         self._background: np.ndarray | None = None
         self._background_due = 0.0
-        self._finishing = threading.Lock()
-        self._finished = False
-        self._segmenting = threading.Lock()
 
     def send(self, command: Command) -> None:
         """Queue a command, from any thread."""
@@ -74,8 +77,7 @@ class Runner:
             self.finish("stopped")
             raise
         except Exception:
-            with suppress(QosError):  # the first failure is the one to tell
-                self.finish("error")
+            self.abandon()
             raise
         if self._stop.is_set():
             self.finish("stopped")
@@ -87,19 +89,13 @@ class Runner:
 
         Another thread may call it while the loop is stuck.
         """
-        with self._finishing:
-            if self._finished:
-                return False
-            self._finished = True
-            self._stop.set()
-            last_events = self._unfinished_events()
-            self._summary.add_events(last_events)
-            try:
-                self._outputs.stop(ended_by, last_events)
-            finally:
-                self._summary.written += self._outputs.finished
-                self._save_model(ended_by)
-        return True
+        self._stop.set()
+        return self._products.finish(ended_by, self._unfinished_events())
+
+    def abandon(self) -> None:
+        """Finish, if need be, after a failure. That one is the one to tell, so this raises no other."""
+        with suppress(QosError):
+            self.finish("error")
 
     def summary(self) -> str:
         return self._summary.text(counts_up_to(self._frame, self.source.counts))
@@ -144,7 +140,7 @@ class Runner:
     def _read(self) -> Iterator[Result]:
         with closing(self._frames(loop=self._segmenter.settings.input.loop)) as frames:
             for frame, is_last in frames:
-                with self._segmenting:
+                with self._saver.held_off:
                     result = self._segmenter.process(frame.image, frame.time, frame.number)
                 result.image = frame.image
                 is_last = is_last or self.frames_done + 1 == self._max_frames
@@ -154,15 +150,17 @@ class Runner:
                 self._outputs.add(result, self._show(result), streak)
                 self._summary.add(result)
                 yield result
-                if is_last:
+                if self.frames_done == self._max_frames:
                     return
+                self._saver.save_if_due()
 
     def _frames(self, loop: bool) -> Generator[tuple[Frame, bool], None, None]:
         """Each frame when it is due, and whether it is the last."""
         if self._stop.is_set():
             return
         with closing(self.source.frames(self._stop, loop=loop)) as frames:
-            for frame, is_last in ((f, False) for f in frames) if self.source.live else marking_last(frames):
+            marked = marking_last(frames, lambda: self._events.may_be_open(self._segmenter.settings.motion))
+            for frame, is_last in ((f, False) for f in frames) if self.source.live else marked:
                 if frame is None:
                     self._show(None)
                 elif not self.source.live:
@@ -233,7 +231,8 @@ class Runner:
             self._board.post(Notice(str(error), is_error=True))
 
     def _show(self, result: Result | None) -> Status:
-        self._outputs.check()
+        if result is None:  # else adding it checks
+            self._outputs.check()
         if not self._view.wants_background:
             self._background, self._background_due = None, 0.0
         elif self._frame and time.monotonic() >= self._background_due:
@@ -262,12 +261,3 @@ class Runner:
         if frame and self.source.live and self.source.problem:
             events.append(Event("gap", frame.time, frame.time + time.monotonic() - frame.captured))
         return events
-
-    def _save_model(self, ended_by: str) -> None:
-        model = self._segmenter.settings.model
-        if not model.save or (not self.frames_done and (ended_by == "error" or model.load)):
-            return
-        with self._segmenting:  # never half way through a frame
-            path = save_model(self._segmenter, required=ended_by in ("end_of_input", "max_frames"))
-        if path:
-            self._summary.written.append(f"Model saved to {path}")

@@ -1,11 +1,13 @@
 """The library's way to do what the command does."""
 
+import atexit
 import os
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qos.pipeline.runner import Runner
 from qos.result import Result
@@ -21,17 +23,32 @@ def segment(
     Keywords are the YAML keys, and outrank `settings`. A file is first read for the warm-up, so that every
     frame gets a real mask. `output` and `model` work as in the command; no view is opened.
     Wrong settings and a missing file raise at the call, not at the first result.
+    The recording and the model are finished when the generator ends, is closed or dropped, or at exit.
     """
     if isinstance(source, os.PathLike):
         source = str(Path(source).absolute())  # so that a folder called 0 is not a camera
     settings = with_changes(settings, yaml_keys if source is None else yaml_keys | {"source": source})
-    results = Runner(settings).results()
-    return _copies(results) if settings.output.path or settings.output.annotated else results
+    results = _results(Runner(settings), must_copy=bool(settings.output.path or settings.output.annotated))
+    next(results)
+    return cast(Generator[Result, None, None], results)
 
 
-def _copies(results: Generator[Result, None, None]) -> Generator[Result, None, None]:
+def _results(runner: Runner, must_copy: bool) -> Generator[Result | None, None, None]:
+    """Starts with None: only a generator that has begun can free its outputs when it is closed or dropped."""
+    # One that is still referred to at exit would be closed too late, when the recorder's thread is gone.
+    finish = atexit.register(partial(runner.finish, "stopped"))
+    try:
+        yield None
+        with closing(runner.results()) as results:
+            for result in results:
+                yield _copy(result) if must_copy else result
+    finally:
+        atexit.unregister(finish)
+        runner.abandon()
+
+
+def _copy(result: Result) -> Result:
     """The caller may draw on a result while the recorder is still writing it."""
-    with closing(results):
-        for result in results:
-            image = None if result.image is None else result.image.copy()
-            yield replace(result, mask=result.mask.copy(), image=image)
+    return replace(
+        result, mask=result.mask.copy(), image=None if result.image is None else result.image.copy()
+    )

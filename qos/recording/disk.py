@@ -1,14 +1,19 @@
 """Keeping a long recording from filling its disk."""
 
 import logging
+import os
 import shutil
+import tempfile
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from qos.errors import QosError
 
 log = logging.getLogger(__name__)
 # Early, for whoever watches the start; and again when real masks have set the rate.
 _FORECAST_AFTER_SECONDS = (2.0, 600.0)
+_RESERVE_BYTES = 1 << 16
 
 
 def require_room(folder: Path, floor_mb: int) -> None:
@@ -18,6 +23,14 @@ def require_room(folder: Path, floor_mb: int) -> None:
             f"The disk of {folder} is too full to record on: {free_mb:.0f} MB of free space, "
             f"and output.min_free_mb is {floor_mb}."
         )
+
+
+def reserve_room(folder: Path) -> IO[bytes]:
+    """A file that holds on to a little of the disk until it is closed, or the process dies."""
+    file = tempfile.TemporaryFile(buffering=0, prefix=".", dir=folder)  # noqa: SIM115
+    with suppress(OSError):  # the recording's own writes will tell
+        file.write(os.urandom(_RESERVE_BYTES))  # zeros take no room on a disk that compresses
+    return file
 
 
 class Forecast:

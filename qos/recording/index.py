@@ -1,37 +1,44 @@
 """The text files of a recording. They are valid at every moment, and never ahead of the masks."""
 
+import io
 import json
+import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from qos.files import write_atomically
+from qos.files import overwrite, write_atomically
+from qos.recording.disk import reserve_room
 from qos.recording.layout import EVENTS, FRAMES, RUN, Layout
 from qos.result import Event, Result
 
+log = logging.getLogger(__name__)
 _DIGITS = 6
 
 
 class _Lines:
-    """A JSON Lines file that grows by whole lines."""
+    """A JSON Lines file that grows by whole lines. One that cannot be written keeps its turn."""
 
     def __init__(self, path: Path) -> None:
-        # Exclusive, so that two runs cannot share a recording.
         self._file = path.open("xb", buffering=0)
-        self.size = 0
+        self.waiting: deque[Mapping[str, Any]] = deque()
+        self.size = self.count = 0
 
-    def append(self, record: Mapping[str, Any]) -> None:
-        line = json.dumps(record).encode() + b"\n"
-        try:
-            written = 0
-            while written < len(line):  # a full disk takes a part, and says why at the next attempt
-                written += self._file.write(line[written:])
-        except OSError:
-            self._file.truncate(self.size)
-            self._file.seek(self.size)
-            raise
-        self.size += len(line)
+    def flush(self, held: int = 0) -> None:
+        """Write the waiting lines, except the last `held`."""
+        while len(self.waiting) > held:
+            line = json.dumps(self.waiting[0]).encode() + b"\n"
+            try:
+                written = 0
+                while written < len(line):  # a full disk takes a part, and says why at the next attempt
+                    written += self._file.write(line[written:])
+            except OSError:
+                self._file.truncate(self.size)
+                self._file.seek(self.size)
+                raise
+            self.waiting.popleft()
+            self.size, self.count = self.size + len(line), self.count + 1
 
     def close(self) -> None:
         self._file.close()
@@ -42,38 +49,61 @@ class Index:
         self._run = layout.index(RUN)
         self._frames = _Lines(layout.index(FRAMES))
         self._events = _Lines(layout.index(EVENTS))
-        self._waiting: deque[dict[str, Any]] = deque()
-        self.frames = 0
+        self._reserve = reserve_room(layout.folder)
+
+    @property
+    def frames(self) -> int:
+        return self._frames.count
 
     @property
     def bytes_written(self) -> int:
         return self._frames.size + self._events.size
 
-    def add_frame(self, result: Result, file: str) -> None:
-        """The line waits for `flush`."""
-        self._waiting.append(
+    def add_frame(self, result: Result, stored: Mapping[str, Any]) -> None:
+        """`stored` is what the store of masks says about this one. The line waits for `flush_frames`."""
+        self._frames.waiting.append(
             {
                 "frame": result.number,
                 "time": round(result.time, _DIGITS),
                 "state": result.state,
                 "foreground": round(result.foreground, 9),
                 "boxes": result.boxes,
-                "file": file,
+                **stored,
             }
         )
 
-    def flush(self, held: int) -> None:
+    def flush_frames(self, held: int) -> None:
         """Write the waiting lines, except those of the last `held` masks, which are not on disk yet."""
-        while len(self._waiting) > held:
-            self._frames.append(self._waiting.popleft())
-            self.frames += 1
+        self._frames.flush(held)
 
-    def add_event(self, event: Event) -> None:
-        start, end = round(event.start, _DIGITS), round(event.end, _DIGITS)
-        self._events.append({"kind": event.kind, "start": start, "end": end})
+    def add_events(self, events: Iterable[Event]) -> None:
+        self._events.waiting += (
+            {"kind": event.kind, "start": round(event.start, _DIGITS), "end": round(event.end, _DIGITS)}
+            for event in events
+        )
+        self._events.flush()
 
     def describe_run(self, run: Mapping[str, Any]) -> None:
-        write_atomically(self._run, json.dumps(run, indent=2).encode() + b"\n")
+        data = json.dumps(run, indent=2).encode() + b"\n"
+        # Windows refuses to replace a file that anything has open. While the run lasts, the next try will do.
+        try:
+            write_atomically(self._run, data)
+        except OSError as error:
+            if run["ended_by"]:
+                self._describe_in_place(data)
+            elif not isinstance(error, PermissionError):
+                raise
+
+    def _describe_in_place(self, data: bytes) -> None:
+        """This needs no new room on a full disk either."""
+        try:
+            overwrite(self._run, io.BytesIO(data))
+        except PermissionError:
+            log.warning("%s is held by another program, and so lacks the final counts.", self._run)
+
+    def release_reserve(self) -> None:
+        """Make room for the last lines, should the disk be full."""
+        self._reserve.close()
 
     def close(self) -> None:
         self._frames.close()

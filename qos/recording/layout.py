@@ -2,16 +2,20 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from fnmatch import fnmatch
+from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from qos.errors import SettingsError
+from qos.protected import Protected, identity
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FRAMES, EVENTS, RUN = "frames.jsonl", "events.jsonl", "run.json"
 START = "{start}"
+_PART = re.compile(r"\.part(\d{4,})$")
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,16 @@ class Layout:
     path: Path
 
     @classmethod
-    def named(cls, name: str, start: datetime) -> "Layout":
-        """Fill in the start time. A name that has one never meets an earlier recording."""
+    def candidates(cls, name: str, start: datetime) -> Iterator["Layout"]:
+        """Fill in the start time. A name that has one goes on with a counter, past any earlier recording."""
         name = os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown user
-        stamp = f"{start:%Y%m%dT%H%M%SZ}"
-        layout, count = cls(Path(name.replace(START, stamp))), 1
-        while START in name and layout.files():
-            count += 1
-            layout = cls(Path(name.replace(START, f"{stamp}-{count}")))
-        return layout
+        if START not in name:
+            yield cls(Path(name))
+            return
+        for number in count(1):
+            layout = cls(Path(name.replace(START, f"{start:%Y%m%dT%H%M%SZ}" + f"-{number}" * (number > 1))))
+            if not layout.files():
+                yield layout
 
     @property
     def is_video(self) -> bool:
@@ -45,8 +50,23 @@ class Layout:
     def png(self, number: int) -> Path:
         return self.path / f"bin{number:06d}.png"
 
-    def segment(self, count: int) -> Path:
-        return self.path if count == 1 else self.path.with_stem(f"{self.path.stem}.part{count:04d}")
+    def segment(self, number: int) -> Path:
+        return self.path if number == 1 else self.path.with_stem(f"{self.path.stem}.part{number:04d}")
+
+    def locate(self, indexed_name: str) -> Path:
+        """The file that a line of the index means, though the recording may have been renamed since."""
+        file = self.folder / Path(indexed_name).name
+        if not self.is_video or file == self.path:
+            return file
+        part = _PART.search(file.stem)
+        return self.segment(int(part[1]) if part else 1)
+
+    @property
+    def lock_name(self) -> Path:
+        """What to lock: the same for any two recordings that could share a file."""
+        if self.is_video:
+            return self.folder / (_PART.sub("", self.path.stem) + self.path.suffix.lower())
+        return self.folder / "recording"
 
     def stamped_name(self) -> str:
         """This name with room for a start time."""
@@ -54,31 +74,40 @@ class Layout:
             return str(self.path.with_stem(f"{self.path.stem}-{START}"))
         return f"{self.path.resolve()}-{START}"
 
-    def files(self) -> list[str]:
-        """The names in `folder` that such a recording writes, with those a crash left half written."""
+    @cached_property
+    def _names(self) -> str:
+        """A pattern for the names in `folder` that it writes, with those a crash left half written."""
         names = [re.escape(self.index(name).name) for name in (FRAMES, EVENTS, RUN)]
         video = rf"{re.escape(self.path.stem)}(\.part\d{{4,}})?{re.escape(self.path.suffix)}"
         if self.path.suffix.lower() == ".mp4":
             names = [video]
         else:
             names.append(video if self.is_video else r"bin\d{6,}\.png")
-        ours = re.compile(r"({0})|\.({0})\.[0-9a-f]+\.part".format("|".join(names)))
-        return list(filter(ours.fullmatch, os.listdir(self.folder))) if self.folder.is_dir() else []  # noqa: PTH208
+        return r"({0})|\.({0})\.[0-9a-f]+\.part".format("|".join(names))
 
-    def check(self, overwrite: bool, source: str) -> None:
+    def _writes(self, name: str) -> bool:
+        if re.fullmatch(self._names, name):
+            return True
+        # On Windows and macOS, Yard.mkv is yard.mkv.
+        alike = re.fullmatch(self._names, name, re.IGNORECASE)
+        return bool(alike) and identity(self.folder / name) == identity(self.folder / name.swapcase())
+
+    def files(self) -> list[str]:
+        """The names in `folder` that belong to such a recording."""
+        folder = Path(os.path.realpath(self.folder))  # new/../old is a place before new is made
+        return list(filter(self._writes, os.listdir(folder))) if folder.is_dir() else []  # noqa: PTH208
+
+    def check_place(self, protected: Protected) -> None:
         """Refuse a place that cannot or must not be written. Nothing is changed."""
+        names = [*self.files(), *filter(self._writes, protected.names)]
+        new_folders = [parent for parent in self.path.parents if not parent.exists()]
+        protected.check(self.path, [*(self.folder / name for name in names), *new_folders])
         if self.path.exists() and self.path.is_dir() == self.is_video:
             found, wanted = ("folder", "video file") if self.is_video else ("file", "folder")
             raise SettingsError(f"{self.path} is a {found}, but the output must be a {wanted}.")
-        earlier = self.files()
-        read = Path(source).resolve()
-        pattern = re.sub(r"%\d*d", "*", read.name)
-        if read == self.path.resolve() or (
-            read.parent == self.folder.resolve()
-            and any(name == read.name or fnmatch(name, pattern) for name in earlier)
-        ):
-            raise SettingsError(f"{self.path} holds the source. Choose another name for the output.")
-        if earlier and not overwrite:
+
+    def check_empty(self) -> None:
+        if earlier := self.files():
             raise SettingsError(
                 f"{self.path} holds an earlier recording ({min(earlier)}). Add --overwrite to replace it, "
                 f"or choose another name; {START} in a name becomes the start time."

@@ -1,9 +1,10 @@
-"""Masks as one-bit PNGs."""
+"""Masks as PNGs."""
 
 import struct
-import zlib
+from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from qos.files import write_atomically
 from qos.pipeline.sink import Status
@@ -14,18 +15,18 @@ _DISK_BLOCK = 4096
 
 
 def encode_png(mask: np.ndarray) -> bytes:
-    """Packing bits and run-length deflating them takes a fraction of the time of OpenCV's bilevel PNG."""
+    """8-bit gray, since Pillow loads a 1-bit PNG as booleans. With ISA-L that takes no longer."""
     height, width = mask.shape
-    rows = np.zeros((height, 1 + (width + 7) // 8), np.uint8)  # each starts with its filter: none
-    rows[:, 1:] = np.packbits(mask, axis=1)
-    deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    rows = np.empty((height, 1 + width), np.uint8)
+    rows[:, 0], rows[:, 1:] = 0, mask  # each starts with its filter: none
     chunks = (
-        b"IHDR" + struct.pack(">IIB4x", width, height, 1),
-        b"IDAT" + deflate.compress(rows.data) + deflate.flush(),
+        b"IHDR" + struct.pack(">IIB4x", width, height, 8),
+        b"IDAT" + isal_zlib.compress(rows.data, 1),
         b"IEND",
     )
     return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", isal_zlib.crc32(chunk))
+        for chunk in chunks
     )
 
 
@@ -34,13 +35,14 @@ class PngFolder:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.bytes_written = 0
+        self.frames = self.bytes_written = 0
 
-    def write(self, result: Result, status: Status) -> str:
+    def write(self, result: Result, status: Status) -> dict[str, Any]:
         path, data = self._layout.png(result.number), encode_png(result.mask)
         write_atomically(path, data)
         self.bytes_written += len(data) + -len(data) % _DISK_BLOCK
-        return path.name
+        self.frames += 1
+        return {"file": path.name}
 
     def close(self) -> None:
         pass

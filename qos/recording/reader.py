@@ -2,10 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +15,8 @@ import numpy as np
 from qos.errors import QosError
 from qos.extras import require
 from qos.recording.layout import FORMAT_VERSION, FRAMES, RUN, Layout
+from qos.recording.matroska import intact_length
+from qos.recording.video import checksum
 from qos.result import Box, State
 
 
@@ -24,52 +28,91 @@ class RecordedMask(NamedTuple):
     boxes: list[Box]
 
 
+class _Line(NamedTuple):
+    file: str
+    number: int
+    time: float
+    state: State
+    boxes: list[Box]
+    checksum: int | None
+
+
 def read_recording(path: str | os.PathLike[str]) -> Iterator[RecordedMask]:
     """Yield the masks of the folder or .mkv file that was named as output, in order, through all segments."""
     layout = Layout(Path(path))
-    try:
-        version = json.loads(layout.index(RUN).read_bytes())["format_version"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise QosError(f"{path} is not a recording: {layout.index(RUN)} is missing or damaged.") from error
-    if version != FORMAT_VERSION:
-        raise QosError(f"{path} has format {version}, and this version of qos-bgs reads {FORMAT_VERSION}.")
+    # The masks need nothing from run.json, which a power cut can leave empty.
+    version = FORMAT_VERSION
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        version = int(json.loads(layout.index(RUN).read_bytes())["format_version"])
+    if version > FORMAT_VERSION:
+        raise QosError(
+            f"{path} has format {version}, and this qos-bgs reads up to {FORMAT_VERSION}; upgrade."
+        )
+    if not layout.index(FRAMES).is_file():
+        raise QosError(f"{path} is not a recording: {layout.index(FRAMES)} is missing.")
     return _read(layout)
 
 
 def _read(layout: Layout) -> Iterator[RecordedMask]:
     decode = _decode_video if layout.is_video else _decode_png
-    for name, lines in groupby(_index_lines(layout.index(FRAMES)), lambda line: line[0]):
-        file = layout.folder / name
-        masks = decode(file)
-        for _, number, time, state, boxes in lines:
-            mask = next(masks, None)
-            if mask is None:
-                raise QosError(f"The mask of frame {number} cannot be read: {file} is missing or damaged.")
-            yield RecordedMask(mask, number, time, state, boxes)
+    for name, lines in groupby(_index_lines(layout.index(FRAMES)), lambda line: line.file):
+        file = layout.locate(name)
+        with closing(decode(file, lines)) as masks:
+            for line, mask in masks:
+                if mask is None:
+                    raise QosError(
+                        f"The mask of frame {line.number} cannot be read: {file} is missing or damaged."
+                    )
+                yield RecordedMask(mask, line.number, line.time, line.state, line.boxes)
 
 
-def _index_lines(path: Path) -> Iterator[tuple[Any, ...]]:
+def _index_lines(path: Path) -> Iterator[_Line]:
     try:
         with path.open("rb") as file:
             for text in file:
                 if text.endswith(b"\n"):  # a power cut can leave half a last line
                     line = json.loads(text)
-                    boxes = [Box(*box) for box in line["boxes"]]
-                    yield Path(line["file"]).name, line["frame"], line["time"], line["state"], boxes
+                    yield _Line(
+                        str(line["file"]),
+                        line["frame"],
+                        line["time"],
+                        line["state"],
+                        [Box(*box) for box in line["boxes"]],
+                        line.get("crc32"),
+                    )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise QosError(f"{path} is missing or damaged: {error}") from error
 
 
-def _decode_png(path: Path) -> Iterator[np.ndarray | None]:
-    if path.is_file() and path.stat().st_size:
-        yield cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
+def _decode_png(path: Path, lines: Iterator[_Line]) -> Generator[tuple[_Line, np.ndarray | None], None, None]:
+    for line in lines:
+        is_there = path.is_file() and path.stat().st_size
+        yield line, cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE) if is_there else None
 
 
-def _decode_video(path: Path) -> Iterator[np.ndarray | None]:
+def _decode_video(
+    path: Path, lines: Iterator[_Line]
+) -> Generator[tuple[_Line, np.ndarray | None], None, None]:
+    intact = cache(partial(intact_length, path))
+    with closing(_video_frames(path)) as frames:
+        for line in lines:
+            mask, position = next(frames, (None, 0))
+            # The index of format 1 has no checksums, so there the container's must do.
+            is_right = mask is not None and (
+                position < intact() if line.checksum is None else checksum(mask) == line.checksum
+            )
+            yield line, mask if is_right else None
+
+
+def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int], None, None]:
+    """Each picture and its position in the file, as far as that can be decoded."""
     av = require("av", "video")
-    try:
-        with av.open(str(path.absolute()), format="matroska") as container:
-            for frame in container.decode(video=0):
-                yield np.ascontiguousarray(frame.to_ndarray())
-    except av.FFmpegError:
-        yield None
+    with (
+        suppress(av.FFmpegError),
+        av.open(str(path.absolute()), format="matroska", metadata_errors="ignore") as container,
+    ):
+        for packet in container.demux(video=0) if container.streams.video else ():
+            for frame in packet.decode():
+                if frame.format.name != "gray":
+                    return
+                yield np.ascontiguousarray(frame.to_ndarray()), packet.pos

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from qos.pipeline.sink import Status
@@ -15,7 +16,6 @@ from qos.recording.layout import FORMAT_VERSION, Layout
 from qos.recording.png import PngFolder
 from qos.recording.video import AnnotatedVideo, MaskVideo
 from qos.result import Event, Result
-from qos.settings.input import ASSUMED_FPS
 from qos.sources.base import Source, SourceCounts
 
 _CHECK_SECONDS = 1.0
@@ -27,13 +27,13 @@ class Recording:
     def __init__(
         self, masks: Layout | None, annotated: Layout | None, source: Source, before: SourceCounts
     ) -> None:
-        self._masks, self._source, fps = masks, source, source.fps or ASSUMED_FPS
+        self._masks, self._source = masks, source
         self._layouts = [layout for layout in (masks, annotated) if layout]
         self._stores: list[PngFolder | MaskVideo | AnnotatedVideo] = []
         if masks:
-            self._stores.append(MaskVideo(masks, fps) if masks.is_video else PngFolder(masks))
+            self._stores.append(MaskVideo(masks, source) if masks.is_video else PngFolder(masks))
         if annotated:
-            self._stores.append(AnnotatedVideo(annotated, fps))
+            self._stores.append(AnnotatedVideo(annotated, source))
         self._before = before
         self._forecast = Forecast(self._layouts[0].folder)
         self._index: Index | None = None
@@ -42,8 +42,17 @@ class Recording:
         self._first_time = self._next_check = 0.0
         self._unconfirmed: list[Result] = []  # with boxes, but maybe a flicker
         self._changes: dict[str, Any] = {}
-        self._without_motion = 0
-        self.frames = 0
+        self._events: list[Event] = []
+        self._offered = self._without_motion = 0
+
+    @property
+    def frames(self) -> dict[Path, int]:
+        """How many can be read back from each output."""
+        pairs = zip(self._layouts, self._stores, strict=True)
+        counts = {layout.path: store.frames - store.held for layout, store in pairs}
+        if self._masks and self._index:
+            counts[self._masks.path] = self._index.frames
+        return counts
 
     def note(self, changes: Mapping[str, Any]) -> None:
         """Note settings that hold from the next frame on."""
@@ -55,6 +64,7 @@ class Recording:
         if self._latest is None:
             self._begin(result, status)
         self._latest = result, status
+        self._offered += 1
         if self._changes:
             self._run["changes"].append(
                 {"frame": result.number, "time": result.time, "values": self._changes}
@@ -62,22 +72,23 @@ class Recording:
             self._changes, self._next_check = {}, 0.0
         for chosen in self._choose(result, status, streak):
             self._write(chosen, status)
-        self.add_events(result.events)
+        self._write_events()
         if time.monotonic() >= self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
             self._check(result, status)
 
     def add_events(self, events: Iterable[Event]) -> None:
-        if self._index:
-            for event in events:
-                self._index.add_event(event)
+        """They are written after the next frame, or on closing."""
+        self._events += events
 
     def close(self, ended_by: str) -> None:
         with ExitStack() as closing:  # each step is tried even if an earlier one fails
             if index := self._index:
                 closing.callback(index.close)
                 closing.callback(self._describe, ended_by)
-                closing.callback(lambda: index.flush(self._stores[0].held))
+                closing.callback(self._write_events)
+                closing.callback(lambda: index.flush_frames(self._stores[0].held))
+                closing.callback(index.release_reserve)
             for store in self._stores:
                 closing.callback(store.close)
 
@@ -115,13 +126,17 @@ class Recording:
         return []
 
     def _write(self, result: Result, status: Status) -> None:
-        file = self._stores[0].write(result, status)
+        stored = self._stores[0].write(result, status)
         if self._index:
-            self._index.add_frame(result, file)
-            self._index.flush(self._stores[0].held)
-        self.frames += 1
+            self._index.add_frame(result, stored)
+            self._index.flush_frames(self._stores[0].held)
         for store in self._stores[1:]:
             store.write(result, status)
+
+    def _write_events(self) -> None:
+        events, self._events = self._events, []
+        if self._index:
+            self._index.add_events(events)
 
     def _check(self, result: Result, status: Status) -> None:
         self._describe(None)
@@ -136,9 +151,11 @@ class Recording:
             return
         result, status = self._latest
         now = counts_up_to(status.counts, self._source.counts)
-        counts = asdict(counts_since(self._before, now)) | {
-            "recorded": self._index.frames if ended_by else self.frames,
-            "without_motion": self._without_motion + len(self._unconfirmed),
-        }
+        recorded = self._index.frames if ended_by else self._stores[0].frames
+        without_motion = self._without_motion + len(self._unconfirmed)
+        counts = asdict(counts_since(self._before, now))
+        # After a failed write, the recording ends before the last frames that it was offered.
+        counts["received"] -= self._offered - recorded - without_motion
+        counts |= {"recorded": recorded, "without_motion": without_motion}
         self._run |= {"ended_by": ended_by, "counts": counts, "warmup": asdict(result.warmup)}
         self._index.describe_run(self._run)

@@ -5,13 +5,20 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
+from isal import isal_zlib
 
 from qos.extras import require
 from qos.pipeline.sink import Status
 from qos.recording.layout import Layout
 from qos.result import Result
+from qos.settings.input import ASSUMED_FPS
+from qos.sources.base import Source
 
 _MILLISECOND = Fraction(1, 1000)
+
+
+def checksum(mask: np.ndarray) -> int:
+    return isal_zlib.crc32(np.ascontiguousarray(mask).data)
 
 
 class SegmentedVideo(ABC):
@@ -23,22 +30,23 @@ class SegmentedVideo(ABC):
     container_options: ClassVar[dict[str, str]]
     keeps_source_time: bool  # else each segment starts at 0
 
-    def __init__(self, layout: Layout, fps: float) -> None:
+    def __init__(self, layout: Layout, source: Source) -> None:
         self._av = require("av", "video")
-        self._layout = layout
-        self._rate = Fraction(min(max(fps, 0.001), 1000)).limit_denominator(1001)
+        self._layout, self._source = layout, source
+        self._rate = Fraction(min(max(source.fps or ASSUMED_FPS, 0.001), 1000)).limit_denominator(1001)
         self._container: Any = None
         self._stream: Any = None
         self._segments = 0
         self._began = 0.0
         self._stamp = -1
-        self.bytes_written = 0
+        self.frames = self.bytes_written = 0
         self.held = 0  # frames that the muxer has not yet passed to the disk
 
     @abstractmethod
     def _picture(self, result: Result, status: Status) -> np.ndarray: ...
 
-    def write(self, result: Result, status: Status) -> str:
+    def write(self, result: Result, status: Status) -> dict[str, Any]:
+        """Gives what the index needs to find the frame again."""
         picture = self._picture(result, status)
         if (
             self._container is None
@@ -51,8 +59,7 @@ class SegmentedVideo(ABC):
         self._stamp = max(round(seconds * 1000), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, _MILLISECOND
         self._encode(frame)
-        self.held = 1
-        return self._layout.segment(self._segments).name
+        return {"file": self._layout.segment(self._segments).name}
 
     def close(self) -> None:
         if self._container is not None:
@@ -68,8 +75,11 @@ class SegmentedVideo(ABC):
         self._segments += 1
         self._began, self._stamp = time, -1
         # Absolute, or FFmpeg would take a name with a colon for a protocol.
-        path = str(self._layout.segment(self._segments).absolute())
-        self._container = self._av.open(path, "w", options={"flush_packets": "1", **self.container_options})
+        path = self._layout.segment(self._segments).absolute()
+        path.touch(exist_ok=False)  # FFmpeg would write over whatever has come there since the start
+        self._container = self._av.open(
+            str(path), "w", options={"flush_packets": "1", **self.container_options}
+        )
         self._stream = self._container.add_stream(self.codec, self._rate, dict(self.codec_options))
         self._stream.height, self._stream.width = picture.shape[:2]
         self._stream.pix_fmt = self.pixel_format
@@ -78,18 +88,25 @@ class SegmentedVideo(ABC):
     def _encode(self, frame: Any) -> None:
         for packet in self._stream.encode(frame):
             self.bytes_written += packet.size
+            # A key frame sends all before it to the disk.
+            held = 1 if packet.is_keyframe else self.held + 1
             self._container.mux(packet)
+            self.frames, self.held = self.frames + 1, held
 
 
 class MaskVideo(SegmentedVideo):
     codec, pixel_format = "ffv1", "gray"
-    codec_options: ClassVar = {"g": "1"}
+    codec_options: ClassVar = {"g": "1", "level": "3", "slicecrc": "1"}  # so that any decoder sees damage
     # A cluster reaches the disk when the next begins. With one for each frame, a crash costs one frame.
     container_options: ClassVar = {"cluster_size_limit": "0", "cluster_time_limit": "0"}
     keeps_source_time = True
 
     def _picture(self, result: Result, status: Status) -> np.ndarray:
         return result.mask
+
+    def write(self, result: Result, status: Status) -> dict[str, Any]:
+        # FFV1's checksums only make its decoder log, and cannot show that the demuxer skipped a frame.
+        return super().write(result, status) | {"crc32": checksum(result.mask)}
 
 
 class AnnotatedVideo(SegmentedVideo):
@@ -98,6 +115,10 @@ class AnnotatedVideo(SegmentedVideo):
     # Fragments survive a crash, and closing turns them into an ordinary MP4.
     container_options: ClassVar = {"movflags": "hybrid_fragmented+frag_keyframe"}
     keeps_source_time = False
+
+    def _begin_segment(self, picture: np.ndarray, time: float) -> None:
+        super()._begin_segment(picture, time)
+        self._stream.codec_context.sample_aspect_ratio = self._source.pixel_aspect
 
     def _picture(self, result: Result, status: Status) -> np.ndarray:
         from qos.views.render import annotate

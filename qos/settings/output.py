@@ -57,3 +57,6 @@ class ModelSettings(Section):
     save: str | None = setting(
         None, "Save the model here on exit. If load names the same file, it need not exist yet.", "restart"
     )
+    save_seconds: float = setting(
+        300.0, "Also save this often, by the clock, in case of a crash; 0 for never.", ge=0, le=10_000_000
+    )

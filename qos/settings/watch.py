@@ -3,13 +3,14 @@
 import os
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from qos.errors import SettingsError
 from qos.pipeline.commands import Change, Notice, Send
 from qos.settings.keys import KEYS
-from qos.settings.layer import file_layer, read_bytes
+from qos.settings.layer import file_layer, mapping_layer, read_bytes
 from qos.settings.load import combine
 
 POLL_SECONDS = 0.1
@@ -22,15 +23,20 @@ class SettingsWatcher:
     """Sends a `Change` for each valid save and an error `Notice` for each invalid one.
 
     A change holds only what differs from the last valid save, so other keys keep the values that flags
-    or views gave them. The file need not exist yet. Its content is compared, not its time or inode, which
-    also works through renames, symlinks and network mounts.
+    or views gave them. The file need not exist yet: when it appears it ranks below the `flags`, as if it had
+    been there at the start. Its content is compared, not its time or inode, which also works through
+    renames, symlinks and network mounts.
     """
 
-    def __init__(self, path: str | os.PathLike[str], send: Send) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], send: Send, flags: Mapping[str, Any] | None = None
+    ) -> None:
         self._path = Path(path)
+        self._flags = mapping_layer(flags or {}).values  # those that no edit has outranked yet
         self._send = send
         self._handled = self._read()
         self._values = file_layer(self._path, self._handled).values if self._handled else {}
+        self._is_new = self._handled is None
         self._error_shown = False
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="settings watcher", daemon=True)
@@ -65,17 +71,21 @@ class SettingsWatcher:
             self._report(f"{self._path} is missing or unreadable")
             return
         layer = file_layer(self._path, content)
-        try:
-            combine([layer])
-        except SettingsError as error:
-            self._report(str(error))
-            return
         old, new = self._values, layer.values
         changes: dict[str, Any] = {key: KEYS[key].default for key in old if key not in new}
         changes |= {key: value for key, value in new.items() if key not in old or old[key] != value}
+        if self._is_new:
+            changes = {key: value for key, value in changes.items() if key not in self._flags}
+        flags = {key: value for key, value in self._flags.items() if key not in changes}
+        try:
+            combine([layer, mapping_layer(flags)])
+        except SettingsError as error:
+            self._report(str(error))
+            return
         if changes or self._error_shown:
             self._send(Change(changes))
-        self._values, self._error_shown = new, False
+        self._values, self._flags, self._error_shown = new, flags, False
+        self._is_new = self._is_new and not content  # `qos-bgs config > config.yaml` makes it empty first
 
     def _report(self, problem: str) -> None:
         self._error_shown = True

@@ -12,7 +12,7 @@ import yaml
 import qos
 from qos.extras import require
 from tests.clips import write_stills
-from tests.pipeline.runs import QUICK, lines_of, wait_until
+from tests.pipeline.runs import QUICK, contents, lines_of, wait_until
 from tests.scenes import crossing
 
 
@@ -34,7 +34,7 @@ def test_a_file_becomes_masks_an_index_and_a_summary(start, clip):
         "file": "bin000071.png",
     }
     run = json.loads(Path("out/run.json").read_text())
-    assert (run["format_version"], run["ended_by"], run["settings"]["method"]) == (1, "end_of_input", "vibe")
+    assert (run["format_version"], run["ended_by"], run["settings"]["method"]) == (2, "end_of_input", "vibe")
     assert datetime.fromisoformat(run["start"]).utcoffset() == timedelta(0)
     assert run["warmup"]["ended_by"] == "max_frames"
     assert run["counts"].items() >= {"received": 100, "recorded": 100, "dropped": 0, "damaged": 0}.items()
@@ -95,6 +95,38 @@ def test_a_saved_file_outranks_a_flag_while_running(start, clip):
     wait_until(lambda: "view.port needs a restart" in command.output)
     wait_until(lambda: json.loads(Path("out/run.json").read_text())["changes"])
     assert json.loads(Path("out/run.json").read_text())["changes"][0]["values"] == {"vibe.radius": 11}
+
+
+def test_a_name_that_stdout_cannot_encode(start):
+    write_stills(Path("двор"), crossing(3))
+    output = start("двор", env=os.environ | {"PYTHONIOENCODING": "cp1252"}).ends_with(0)
+    assert r"\u0434\u0432\u043e\u0440: 3 frames" in output
+
+
+def test_another_programs_settings_file_can_be_left_out(start, clip):
+    Path("config.yaml").write_text("database: {host: db}\n")
+    assert f"add -c {os.devnull}" in start(clip).ends_with(2)
+    start(clip, "-c", os.devnull, "--max-frames", 1).ends_with(0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "role"),
+    [
+        (["-", "-o", "v.mkv", "--overwrite"], "the source"),
+        (["v.mkv", "-c", "out/run.json", "-o", "out", "--overwrite"], "the settings file"),
+        (["v.mkv", "--save-model", "config.yaml"], "the settings file"),
+        (["inspect", "stills", "-o", "link.png"], "the source"),
+    ],
+)
+def test_an_output_cannot_replace_what_the_command_reads(start, clip, arguments, role):
+    Path("v.mkv").write_bytes(clip.read_bytes())
+    os.link(write_stills(Path("stills"), crossing(2)) / "000002.png", "link.png")
+    Path("out").mkdir()
+    Path("out/run.json").write_text('{"seed": 1}')
+    before = contents()
+    with Path("v.mkv").open("rb") as stdin:
+        assert role in start(*arguments, stdin=stdin).ends_with(2)
+    assert contents() == before
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 
 from qos.settings.load import with_changes
 
@@ -14,6 +15,11 @@ def quick_settings(source, **changes):
 
 def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def contents():
+    """Everything below the working folder."""
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
 def wait_until(condition, seconds=90):

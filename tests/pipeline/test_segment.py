@@ -1,5 +1,6 @@
 import json
 import time
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 import qos
 from qos.pipeline.runner import Runner
 from qos.recording.png import PngFolder
+from qos.settings.input import InputSettings
+from qos.sources.opening import open_source
 from subtractors import METHODS
 from tests.clips import write_clip
 from tests.pipeline.runs import QUICK, lines_of, quick_settings
@@ -41,6 +44,32 @@ def test_motion_at_the_end_comes_with_the_last_result(clip):
     ]
     assert events == [("motion", pytest.approx(2.0, abs=0.1), pytest.approx(3.96))]
     assert lines_of(Path("out/events.jsonl")) == [pytest.approx(events[0]._asdict())]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_last_event_comes_however_the_source_ends(clip, fails):
+    source = open_source(clip, InputSettings())
+
+    def slow_to_end(stop, loop, frames=source.frames):
+        yield from frames(stop, loop)
+        yield None
+        if fails:
+            raise qos.QosError("unplugged")
+
+    source.frames, events = slow_to_end, []
+    with pytest.raises(qos.QosError) if fails else nullcontext():
+        for result in Runner(quick_settings(clip), source).results():
+            events += result.events
+    assert [(event.kind, event.end) for event in events] == [("motion", pytest.approx(3.96))]
+
+
+def test_a_long_run_saves_its_model_on_the_way(clip):
+    results = qos.segment(clip, **QUICK, model={"save": "m.npz", "save_seconds": 0.05})
+    with closing(results):
+        next(results)
+        time.sleep(0.06)
+        next(results)
+        assert qos.Segmenter.load("m.npz").ready
 
 
 def test_mistakes_raise_at_the_call(clip):
@@ -99,7 +128,7 @@ def test_a_model_that_cannot_be_saved_is_an_error(clip):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_memory_is_flat_behind_a_slow_writer(tmp_path, monkeypatch, method):
-    monkeypatch.setattr(PngFolder, "write", lambda *_: time.sleep(0.0003) or "")
+    monkeypatch.setattr(PngFolder, "write", lambda *_: time.sleep(0.0003) or {})
     tiny = write_clip(tmp_path / "tiny.mkv", (frame[40:88, :64] for frame in crossing(100)))
     settings = quick_settings(tiny, method=method, input={"loop": True}, output={"path": "out"})
     process = psutil.Process()

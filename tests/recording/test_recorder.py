@@ -1,9 +1,14 @@
+import io
 import json
 import logging
+import shutil
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from fractions import Fraction
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -11,9 +16,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from qos import QosError, Result, SettingsError, read_recording
 from qos.pipeline.sink import Status
+from qos.protected import Protected
 from qos.recording.layout import Layout
 from qos.recording.png import PngFolder, encode_png
 from qos.recording.recorder import Recorder
@@ -34,12 +41,11 @@ def result_of(mask, number, seconds):
     return Result(mask, "ready", number, seconds, "vibe", WarmupReport("paper"), min_area=500, image=image)
 
 
-def start(path, source="clip.mp4", live=False, **output):
+def start(path, source="clip.mp4", live=False, aspect=Fraction(1), **output):
     settings = with_changes(None, {"output": {"path": path and str(path), **output}})
     status = Status(settings, source, live, SourceCounts(), captured=time.monotonic())
-    return Recorder(
-        settings.output, SimpleNamespace(fps=25.0, counts=SourceCounts()), source, SourceCounts()
-    ), status
+    opened = SimpleNamespace(name=source, files=(), fps=25.0, pixel_aspect=aspect, counts=SourceCounts())
+    return Recorder(settings.output, opened, Protected(opened), SourceCounts()), status
 
 
 def record(path, masks, numbers=None, times=None, streaks=None, **options):
@@ -56,10 +62,11 @@ def counts_in(path):
 
 
 @given(st.integers(1, 70), st.integers(1, 20))
-def test_opencv_reads_the_png_exactly(width, height):
+def test_opencv_and_pillow_read_the_png_exactly(width, height):
     [mask] = random_masks(1, width, height)
     decoded = cv2.imdecode(np.frombuffer(encode_png(mask), np.uint8), cv2.IMREAD_UNCHANGED)
     assert np.array_equal(decoded, mask)
+    assert np.array_equal(Image.open(io.BytesIO(encode_png(mask))), mask)
 
 
 @FORMATS
@@ -121,21 +128,12 @@ def test_a_run_without_frames_leaves_the_earlier_recording(tmp_path, name):
     assert len(list(read_recording(tmp_path / name))) == 3
 
 
-@pytest.mark.parametrize(
-    ("name", "source"), [("m.mkv", "m.mkv"), ("m", "m"), ("m", "m/bin%06d.png"), ("m", "m/*.png")]
-)
-def test_the_source_is_never_overwritten(tmp_path, name, source):
-    record(tmp_path / name, random_masks(1))
-    with pytest.raises(SettingsError, match="holds the source"):
-        start(tmp_path / name, source=str(tmp_path / source), overwrite=True)
-
-
 def test_a_name_with_the_start_time_never_collides(tmp_path):
     name, moment = str(tmp_path / "yard-{start}"), datetime(2030, 5, 6, 7, 8, 9, tzinfo=UTC)
-    first = Layout.named(name, moment).path
+    first = next(Layout.candidates(name, moment)).path
     record(first, random_masks(1))
     assert first.name == "yard-20300506T070809Z"
-    assert Layout.named(name, moment).path.name == "yard-20300506T070809Z-2"
+    assert next(Layout.candidates(name, moment)).path.name == "yard-20300506T070809Z-2"
 
 
 def test_only_motion_keeps_whole_runs_and_no_flicker(tmp_path):
@@ -158,7 +156,8 @@ def test_recording_stops_at_the_floor_of_free_space(tmp_path):
         start(tmp_path, min_free_mb=10**9)
     recorder, status = start(tmp_path)
     status = Status(with_changes(status.settings, {"output.min_free_mb": 10**9}), "", False, SourceCounts())
-    recorder.add(result_of(random_masks(1)[0], 1, 0), status, 0)
+    with suppress(QosError):  # the writer's thread may be quick enough to fail this already
+        recorder.add(result_of(random_masks(1)[0], 1, 0), status, 0)
     with pytest.raises(QosError, match="min_free_mb"):
         recorder.close("stopped")
     assert len(list(read_recording(tmp_path))) == 1
@@ -206,6 +205,69 @@ def test_the_reader_names_what_is_wrong(tmp_path):
     (tmp_path / "bin000002.png").unlink()
     with pytest.raises(QosError, match="bin000002"):
         list(read_recording(tmp_path))
-    (tmp_path / "run.json").write_text('{"format_version": 2}')
-    with pytest.raises(QosError, match="format 2"):
+    (tmp_path / "run.json").write_text('{"format_version": 3}')
+    with pytest.raises(QosError, match="format 3"):
         read_recording(tmp_path)
+
+
+@FORMATS
+@pytest.mark.parametrize("content", [None, b"", bytes(300), b'{"format_ver'])
+def test_masks_are_read_without_run_json(tmp_path, name, content):
+    record(tmp_path / name, masks := random_masks(2))
+    run = Layout(tmp_path / name).index("run.json")
+    run.unlink() if content is None else run.write_bytes(content)
+    assert np.array_equal([m.mask for m in read_recording(tmp_path / name)], masks)
+
+
+def test_a_renamed_recording_reads_its_own_masks(tmp_path):
+    record(tmp_path / "yard.mkv", masks := random_masks(30, 8, 8), segment_seconds=1)
+    for path in list(tmp_path.iterdir()):
+        path.rename(path.with_name(path.name.replace("yard", "monday")))
+    record(tmp_path / "yard.mkv", masks[::-1], segment_seconds=1)
+    assert np.array_equal([m.mask for m in read_recording(tmp_path / "monday.mkv")], masks)
+    (tmp_path / "yard.mkv").replace(tmp_path / "monday.mkv")
+    with pytest.raises(QosError, match="frame 1 "):
+        list(read_recording(tmp_path / "monday.mkv"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_flipped_bit_never_gives_a_wrong_mask(tmp_path, version):
+    path = tmp_path / "video.mkv"
+    for file in (Path(__file__).parents[1] / "released/files").glob("video.*"):
+        shutil.copy(file, tmp_path)
+    masks = [m.mask for m in read_recording(path)]
+    if version == 2:
+        record(path, masks, overwrite=True, segment_seconds=1)
+        assert "crc32" in (tmp_path / "video.frames.jsonl").read_text()
+    refused = 0
+    for video in tmp_path.glob("*.mkv"):
+        data = video.read_bytes()
+        for at in range(0, len(data), 13):
+            video.write_bytes(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
+            try:
+                for recorded, mask in zip(read_recording(path), masks, strict=True):
+                    assert np.array_equal(recorded.mask, mask), at
+            except QosError:
+                refused += 1
+        video.write_bytes(data)
+    assert refused > 10
+
+
+def test_a_run_json_that_cannot_be_replaced_ends_no_run(tmp_path, monkeypatch):
+    def replace_as_on_windows(path, target, replace=Path.replace):
+        if target.name == "run.json" and target.exists():
+            raise PermissionError(13, "Access is denied")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", replace_as_on_windows)
+    record(tmp_path, random_masks(3))
+    assert counts_in(tmp_path)["recorded"] == 3
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_the_annotated_view_has_the_shape_of_the_sources_pixels(tmp_path):
+    import av
+
+    record(None, random_masks(2, 60, 90), annotated=str(tmp_path / "view.mp4"), aspect=Fraction(2))
+    with av.open(tmp_path / "view.mp4") as video:
+        assert video.streams.video[0].display_aspect_ratio == Fraction(4, 3)

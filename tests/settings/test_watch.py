@@ -64,3 +64,24 @@ def test_a_deleted_file_is_reported_and_followed_when_it_returns(path, received)
     assert "missing" in received().text
     path.write_text(START.replace("1", "5"))
     assert received() == Change({"seed": 5})
+
+
+def test_a_file_created_during_the_run_ranks_below_the_flags_until_they_are_edited(tmp_path, monkeypatch):
+    monkeypatch.setattr(watch, "EMPTY_SECONDS", 0)
+    path, commands = tmp_path / "c.yaml", queue.Queue()
+    with watch.SettingsWatcher(path, commands.put, {"vibe": {"radius": 30}}):
+        path.touch()
+        time.sleep(0.3)
+        path.write_text(START)
+        assert commands.get(timeout=20) == Change({"seed": 1})
+        path.write_text(START.replace("9", "8"))
+        assert commands.get(timeout=20) == Change({"vibe.radius": 8})
+
+
+def test_a_save_that_contradicts_a_flag_is_refused_whole(path):
+    commands = queue.Queue()
+    with watch.SettingsWatcher(path, commands.put, {"vibe.samples": 3}):
+        path.write_text(START + "  matches: 4\nfreeze: yes\n")
+        assert "matches (4)" in commands.get(timeout=20).text
+        path.write_text(START + "freeze: yes\n")
+        assert commands.get(timeout=20) == Change({"freeze": True})
