@@ -42,7 +42,9 @@ class Tuner:
     def compile(self, segmenter: Segmenter) -> "Future[None]":
         """On a daemon thread, which an executor does not offer: leaving must not wait for LLVM."""
         method = segmenter.settings.method
-        self._board.post(Notice(f"Compiling {method} for this machine. Later runs start at once."), math.inf)
+        self._board.post(
+            Notice(f"Compiling {method} for this machine. Once cached, it starts at once."), math.inf
+        )
         done: Future[None] = Future()
 
         def work() -> None:

@@ -80,6 +80,10 @@ def _text(info: KeyInfo, value: Any) -> Any:
     text = str(os.fspath(value))
     if re.search(r"[\x00-\x1f\x85\u2028\u2029]", text):
         raise ValueError("holds a control character; put a Windows path in single quotes, not double")
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        raise ValueError("holds a character that this locale lacks; run with PYTHONUTF8=1") from None
     return text
 
 

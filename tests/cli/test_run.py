@@ -103,6 +103,13 @@ def test_a_name_that_stdout_cannot_encode(start):
     assert r"\u0434\u0432\u043e\u0440: 3 frames" in output
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always Unicode")
+def test_a_name_that_the_locale_cannot_encode(start):
+    Path("config.yaml").write_text("source: café.mp4\n", "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "PYTHONUTF8=1" in start(env=os.environ | ascii_only).ends_with(2)
+
+
 def test_another_programs_settings_file_can_be_left_out(start, clip):
     Path("config.yaml").write_text("database: {host: db}\n")
     assert f"add -c {os.devnull}" in start(clip).ends_with(2)
