@@ -96,7 +96,7 @@ class SegmentedVideo(ABC):
 
 class MaskVideo(SegmentedVideo):
     codec, pixel_format = "ffv1", "gray"
-    codec_options: ClassVar = {"g": "1", "level": "3", "slicecrc": "1"}  # so that any decoder sees damage
+    codec_options: ClassVar = {"g": "1"}
     # A cluster reaches the disk when the next begins. With one for each frame, a crash costs one frame.
     container_options: ClassVar = {"cluster_size_limit": "0", "cluster_time_limit": "0"}
     keeps_source_time = True
