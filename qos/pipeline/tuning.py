@@ -14,13 +14,13 @@ from qos.segmenter.segmenter import Segmenter
 from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from qos.sources.secrets import redact
+from qos.sources.secrets import redact_source
 from subtractors import METHODS
 
 
 def without_secrets(settings: Settings) -> Settings:
     """The settings as they may be shown, recorded and saved with a model."""
-    source = redact(settings.source) if isinstance(settings.source, str) else settings.source
+    source = redact_source(settings.source) if isinstance(settings.source, str) else settings.source
     view = settings.view.model_copy(update={"token": None})
     return settings.model_copy(update={"source": source, "view": view})
 

@@ -8,28 +8,46 @@ from qos.errors import SettingsError
 
 _HIDDEN = "***"
 _PORT = r"\d+(?:[/?\s]|$)"
+_USER = r"[^\s/?:\[]*"
+_PORT_AND_PARAMETER = r"\d+(?:/[^@\s]*)?[?;=]"
 # People paste passwords unescaped, so one runs to the last @ and may hold anything, even spaces.
-_PASSWORD_IN_TEXT = re.compile(rf"(://[^\s/:\[]*:)(?:(?:(?!://)\S)*|(?!{_PORT})(?:(?!://).)*?)@")
-_PASSWORD_IN_QUERY = re.compile(r"((?:pass(?:word|wd|phrase)?|pwd|loginpas)=)[^&\s]+", re.I)
-_TOKEN_IN_QUERY = re.compile(r"((?:token|secret|signature|[?&](?:key|auth|sig))=)[^&\s]+", re.I)
-_LOGIN = re.compile(rf"(\w+://)([^/:\[]*)(?::(?!{_PORT})(.*))?@([^@]*)", re.S)
+_PASSWORD_IN_TEXT = re.compile(
+    rf"(://{_USER}:)(?!{_PORT_AND_PARAMETER})((?:(?!://)\S)*|(?!{_PORT})(?:(?!://).)*?)@((?:(?!://)[^\s&])*)"
+)
+_URL_IN_TEXT = re.compile(r"(://[^\s/?#;&]*)(\S*)")
+_LOGIN = re.compile(rf"(\w+://)([^/?:\[]*)(?::(?!{_PORT})(.*))?@([^@]*)", re.S)
 _ESCAPED = re.compile(r"(?:[\w.~!$&'()*+,;=:-]|%[0-9a-fA-F]{2})*", re.A)
 _PLACEHOLDER = "{password}"
 
 
 def redact(text: str) -> str:
-    """The text with the password of every URL in it hidden.
+    """The text with the password, query values and path parameters of every URL in it hidden."""
+    text = _PASSWORD_IN_TEXT.sub(_without_password, text)
+    return _URL_IN_TEXT.sub(lambda url: url[1] + hide_parameters(url[2]), text)
 
-    A text that is itself a URL also loses its access tokens. A sentence keeps them, since the log has to give
-    the browser page's address.
-    """
-    if "://" not in text:
-        return text
-    if (login := _LOGIN.fullmatch(text)) and login[3] and "://" not in login[3]:
-        text = f"{login[1]}{login[2]}:{_HIDDEN}@{login[4]}"
-    if re.fullmatch(r"\s*\w+://\S*\s*", text):
-        text = _TOKEN_IN_QUERY.sub(rf"\1{_HIDDEN}", text)
-    return _PASSWORD_IN_QUERY.sub(rf"\1{_HIDDEN}", _PASSWORD_IN_TEXT.sub(rf"\1{_HIDDEN}@", text))
+
+def redact_source(source: str) -> str:
+    """The same for a source as it was typed, where a space does not end the URL."""
+    is_url = re.match(r"\s*\w+://", source)
+    return redact(re.sub(r"\s", "%20", source.strip())) if is_url else source
+
+
+def hide_parameters(path: str) -> str:
+    """Hide what follows each `=`, and any parameter without a name. Only `&` is sure to end a value."""
+    found = re.fullmatch(r"([^?#;&=]*)(.*)", path, re.S)
+    assert found
+    return found[1] + re.sub(r"(^=|[?#;&](?:[\w.\[\]-]*=(?![=&]|$))?)([^&]+)", _without_value, found[2])
+
+
+def _without_value(parameter: re.Match[str]) -> str:
+    is_hidden = re.fullmatch(r"\*\*\*[.,:;)]?", parameter[2])  # keeps the punctuation of a sentence
+    return parameter[0] if is_hidden else parameter[1] + _HIDDEN
+
+
+def _without_password(login: re.Match[str]) -> str:
+    # In user:password@host/?key=a@b, what passes for the host is the end of a value.
+    ends_a_value = re.search(r"@.*[/?;].*=", login[2])
+    return f"{login[1]}{_HIDDEN}@{_HIDDEN if ends_a_value else login[3]}"
 
 
 def with_password(url: str, variable: str | None) -> str:

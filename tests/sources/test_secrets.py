@@ -3,7 +3,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from qos.errors import QosError, SettingsError
-from qos.sources.secrets import redact, with_password
+from qos.sources.secrets import redact, redact_source, with_password
 from tests.sources.reading import source_of
 
 PASSWORDS = ["plain", "p@#%ss", "a/b?c", "two words", "a:b@c@d", "100%", "1234", "é+&"]
@@ -12,7 +12,7 @@ PASSWORDS = ["plain", "p@#%ss", "a/b?c", "two words", "a:b@c@d", "100%", "1234",
 @pytest.mark.parametrize("password", PASSWORDS)
 def test_a_password_is_hidden_and_reaches_the_camera_as_typed(password, monkeypatch):
     url = f"rtsp://admin:{password}@camera:554/one"
-    assert redact(url) == "rtsp://admin:***@camera:554/one"
+    assert redact_source(url) == "rtsp://admin:***@camera:554/one"
     assert redact(f"lost {url} at noon") == "lost rtsp://admin:***@camera:554/one at noon"
     monkeypatch.setenv("SECRET", password)
     for usable in (with_password(url, None), with_password("rtsp://admin@camera:554/one", "SECRET")):
@@ -32,16 +32,43 @@ def test_text_without_a_password_is_unchanged(text):
     assert with_password(text, None) == text
 
 
-def test_passwords_in_queries(monkeypatch):
-    assert redact("http://camera/live?user=me&pwd=x1&n=2") == "http://camera/live?user=me&pwd=***&n=2"
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("camera/live?user=me&anything=S&n=2", "camera/live?user=***&anything=***&n=***"),
+        ("camera?pw=S:S@S", "camera?pw=***"),
+        ("camera:80/user=me&password=S@S&channel=1", "camera:80/user=***&password=***&channel=***"),
+        ("camera:554/user=me_password=S/S_channel=1.sdp", "camera:554/user=***"),
+        ("camera/live;session=S;S", "camera/live;session=***"),
+        ("camera:80/live?S@S", "camera:80/live?***"),
+        ("camera/live?SSS==", "camera/live?***"),
+        ("camera/live?pw=S&S#S S", "camera/live?pw=***&***"),
+        ("camera/live#S", "camera/live#***"),
+        ("me:S@camera/live?pw=S@S&n=1", "me:***@***&n=***"),
+        ("me:S?S=S@camera/live?n=1", "me:***@camera/live?n=***"),
+        ("me:S@S S@camera/live", "me:***@camera/live"),
+        ("me:554/S@camera/live", "me:***@camera/live"),
+        ("proxy:80/?src=rtsp://me:S@camera/live", "proxy:80/?src=***"),
+        ("proxy:80/rtsp://me:S@camera/live", "proxy:80/rtsp://me:***@camera/live"),
+    ],
+)
+def test_every_query_value_and_path_parameter_is_hidden(typed, shown):
+    assert redact_source(f"http://{typed}") == f"http://{shown}"
+    sentence = f"cannot open http://{shown}: it is down. Set input.wait=true"
+    assert redact(sentence) == sentence
+
+
+def test_urls_within_a_sentence_are_hidden_and_paths_are_not():
+    assert (
+        redact("lost http://a/?key=S and http://b/k=S at n=1")
+        == "lost http://a/?key=*** and http://b/k=*** at n=1"
+    )
+    assert redact_source("clips/day=1 a;b.mp4") == "clips/day=1 a;b.mp4"
+
+
+def test_the_password_can_go_into_the_query(monkeypatch):
     monkeypatch.setenv("SECRET", "a&b")
     assert with_password("http://camera/?pwd={password}", "SECRET") == "http://camera/?pwd=a%26b"
-
-
-def test_a_token_is_hidden_in_a_source_but_not_in_an_announcement():
-    url = "http://127.0.0.1:8000/?token=abc"
-    assert redact(url) == "http://127.0.0.1:8000/?token=***"
-    assert redact(f"Watch at {url}") == f"Watch at {url}"
 
 
 def test_a_password_variable_that_cannot_be_used_is_an_error(monkeypatch):
@@ -53,7 +80,15 @@ def test_a_password_variable_that_cannot_be_used_is_an_error(monkeypatch):
         with_password("rtsp://camera/", "SECRET")
 
 
-@pytest.mark.parametrize("typed", ["rtsp:/me:hunter2@camera/one", "rtsp//me:hunter2@camera/one?channel=1"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "rtsp:/me:hunter2@camera/one",
+        "camera/video?pw=hunter2",
+        "rtsp:/camera/key=hunter2",
+        "rtsp//me:hunter2@camera/one?channel=1",
+    ],
+)
 def test_a_mistyped_url_does_not_echo_its_password(typed):
     with pytest.raises(QosError) as error:
         source_of(typed)
