@@ -244,6 +244,7 @@ class Runner:
             live=self.source.live,
             counts=counts_up_to(self._frame, self.source.counts) if result else self.source.counts,
             declared_frames=self.source.declared_frames,
+            pixel_aspect=float(self.source.pixel_aspect),
             fps=self._meter.fps,
             captured=self._frame.captured if self._frame else 0.0,
             looking_ahead=self._looking_ahead,

@@ -19,6 +19,7 @@ class Status:
     live: bool
     counts: SourceCounts
     declared_frames: int | None = None
+    pixel_aspect: float = 1.0  # a pixel's displayed width over its height
     fps: float = 0.0  # frames processed in a second, lately
     captured: float = 0.0  # time.monotonic() when the latest frame was read
     looking_ahead: bool = False  # this is a file's first reading

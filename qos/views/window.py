@@ -1,5 +1,6 @@
 """The desktop window. GUI calls must stay on the main thread, so the run moves to another."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -94,8 +95,10 @@ class WindowView(Stage):
 
 def _window_size() -> tuple[int, int] | None:
     """None once the user has closed the window. Ask before each imshow, which would open it again."""
+    # macOS gives 0 for a window that is only minimised, and fails for one that is gone.
+    least_while_open = 0 if sys.platform == "darwin" else 1
     try:
-        if cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) < 1:
+        if cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) < least_while_open:
             return None
         width, height = cv2.getWindowImageRect(TITLE)[2:]
     except cv2.error:

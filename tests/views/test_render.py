@@ -93,6 +93,13 @@ def test_a_click_maps_to_the_pixel_drawn_there(size, zoom):
     assert drawing.source_pixel(1, 1) is None
 
 
+def test_anamorphic_video_is_shown_at_its_displayed_shape():
+    drawing = render(scene_of(status=status_of(pixel_aspect=2.0)), 1280, 680)
+    x, y, width, height = drawing.panels[0]
+    assert width / height == pytest.approx(2 * GRAY.shape[1] / GRAY.shape[0], abs=0.02)
+    assert drawing.source_pixel(x + width / 2, y + height / 2) == (GRAY.shape[1] / 2, GRAY.shape[0] / 2)
+
+
 def test_the_history_holds_the_true_lumas_of_the_nearest_grid_point():
     images, history = np.random.default_rng(0).integers(0, 256, (5, 240, 320, 3), np.uint8), LumaHistory()
     learn(history, images)

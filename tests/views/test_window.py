@@ -1,6 +1,7 @@
 """The real command's window, driven by xdotool."""
 
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 from qos.views.render import MODES
 from qos.views.render.canvas import CARD, ORANGE, SKY, TEXT, VERMILION
+from qos.views.window import LEAST_SIZE, _window_size
 from tests.clips import ffmpeg
 from tests.programs import require
 from tests.views.support import QUICK, command, count_colour, eventually, started
@@ -151,6 +153,16 @@ def test_closing_the_window_ends_the_run_with_its_recording_whole(clip, desktop)
     lines = Path("masks/frames.jsonl").read_text().splitlines()
     assert len(lines) == len(list(Path("masks").glob("bin*.png")))
     assert f"masks: {len(lines)}" in Path("log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("platform", "visible", "size"), [("darwin", 0, LEAST_SIZE), ("darwin", -1, None), ("win32", 0, None)]
+)
+def test_only_on_macos_is_an_invisible_window_still_open(monkeypatch, platform, visible, size):
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(cv2, "getWindowProperty", lambda *_: visible)
+    monkeypatch.setattr(cv2, "getWindowImageRect", lambda _: (0, 0, 0, 0))
+    assert _window_size() == size
 
 
 def test_a_failure_of_the_run_closes_the_window_and_is_reported(clip, desktop):

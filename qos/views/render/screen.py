@@ -58,7 +58,7 @@ def _foot_height(scene: Scene) -> int:
 
 def _panels(scene: Scene, width: float, height: float) -> tuple[Rect, Rect]:
     """Side by side or one above the other, whichever shows the source larger; centred."""
-    aspect = scene.source_size[0] / scene.source_size[1]
+    aspect = scene.source_size[0] / scene.source_size[1] * (scene.status.pixel_aspect if scene.status else 1)
     free = height - HEADER - _foot_height(scene)
     beside = min((width - 3 * GAP) / 2, (free - CAPTION) * aspect)
     stacked = min(width - 2 * GAP, (free / 2 - CAPTION - GAP / 2) * aspect)
@@ -138,8 +138,8 @@ def _draw_panels(canvas: Canvas, scene: Scene, result: Result, status: Status) -
         _heat_legend(canvas, first)
 
     if scene.pixel and (pixel := scene.history.near(*scene.pixel)):
-        zoom = first.width / scene.source_size[0]
-        canvas.ring(first.x + (pixel.x + 0.5) * zoom, first.y + (pixel.y + 0.5) * zoom)
+        across, down = np.divide((first.width, first.height), scene.source_size)
+        canvas.ring(first.x + (pixel.x + 0.5) * across, first.y + (pixel.y + 0.5) * down)
         card = second._replace(width=max(second.width, min(MIN_CHART_WIDTH, canvas.bounds.right - second.x)))
         draw_pixel_charts(canvas, card, pixel, status.settings.warmup)
         _caption(canvas, card, "Warm-up of one pixel", "click here to close")
