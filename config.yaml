@@ -102,13 +102,19 @@ input:
   # Name of the environment variable that holds the password for the source's URL.
   # Allowed: text, or null. [restart]
   password_env: null
+  # PEM file of the certificates to trust for https and rtsps. Unset: the system's.
+  # Allowed: text, or null. [restart]
+  ca_file: null
+  # Check the certificate of an https or rtsps source. Allowed: true or false. [restart]
+  tls_verify: true
   # Frame width to ask of a webcam. Allowed: a whole number from 1 to 8192, or null. [restart]
   width: null
   # Frame height to ask of a webcam. Allowed: a whole number from 1 to 8192, or null. [restart]
   height: null
   # Pixel format to ask of a webcam: MJPG, YUYV, Y16… Allowed: text, or null. [restart]
   format: null
-  # Frame rate to ask of a webcam, and to assume without timestamps. Unset: the source's, else 25.
+  # Frame rate to ask of a webcam, to poll a snapshot URL at, and to give a stream without timestamps.
+  # Unset: the source's, else 25 (5 for snapshots).
   # Allowed: a number above 0 and at most 100000, or null. [restart]
   fps: null
   # The 16-bit counts that become black and white. Unset: fixed at the warm-up.

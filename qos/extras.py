@@ -1,15 +1,20 @@
-"""Heavy packages that only some features need."""
+"""Packages that may be missing, or in each other's way."""
 
 from importlib import import_module
 from types import ModuleType
 
 from qos.errors import QosError
 
+_OPENCV_WHEELS = (
+    "opencv-python",
+    "opencv-python-headless",
+    "opencv-contrib-python",
+    "opencv-contrib-python-headless",
+)
+
 
 def require(module: str, extra: str) -> ModuleType:
     """Import a module of one of the optional extras, or say how to get it."""
-    # OpenCV's window hangs if PyAV was loaded first.
-    import_module("cv2")
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
@@ -17,3 +22,29 @@ def require(module: str, extra: str) -> ModuleType:
         raise QosError(
             f"This needs {package}, from the optional extra '{extra}'. Install it with: pip install {package}"
         ) from error
+
+
+def opencv_conflict() -> str | None:
+    """What is wrong and how to cure it, if several OpenCV wheels are installed."""
+    wheels = _opencv_wheels()
+    if len(wheels) < 2:
+        return None
+    return (
+        f"{' and '.join(wheels)} are installed together. They share the folder cv2, so the last one "
+        f"installed has replaced the other's files. Keep one: {opencv_cure()}"
+    )
+
+
+def opencv_cure() -> str:
+    """The command that leaves one whole wheel, with the contrib modules if the user had them."""
+    wheels = _opencv_wheels()
+    kept = "opencv-contrib-python" if any("contrib" in wheel for wheel in wheels) else "opencv-python"
+    kept += "-headless" if wheels and all("headless" in wheel for wheel in wheels) else ""
+    removal = f"pip uninstall -y {' '.join(wheels)} && " if wheels else ""
+    return f'{removal}pip install "{kept}>=5.1,<6"'
+
+
+def _opencv_wheels() -> list[str]:
+    from importlib.metadata import distributions  # slow to import
+
+    return [wheel for wheel in _OPENCV_WHEELS if any(distributions(name=wheel))]

@@ -10,6 +10,7 @@ from contextlib import contextmanager, redirect_stderr, suppress
 import click
 
 from qos.errors import QosError
+from qos.extras import opencv_conflict, opencv_cure
 
 log = logging.getLogger("qos")
 _DESKTOP_LIBRARIES = ("libGL", "libglib", "libgthread", "libxcb")
@@ -84,4 +85,8 @@ def _explain(error: Exception) -> str:
                 "Or, to do without the window: "
                 "pip uninstall -y opencv-python && pip install opencv-python-headless"
             )
+        case ImportError() | AttributeError() if "cv2" in str(error):
+            # Uninstalling either of two wheels takes the files of both.
+            cure = opencv_conflict() or f"Install it again: {opencv_cure()}"
+            return f"OpenCV is incomplete or too old ({error}). {cure}"
     return f"Unexpected {type(error).__name__}: {error} (QOS_DEBUG=1 shows where)"

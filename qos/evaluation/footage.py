@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
-from os import cpu_count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +15,7 @@ from qos.errors import QosError
 from qos.settings.input import InputSettings
 from qos.sources.opening import open_source
 from qos.sources.stills import list_images, read_image
+from subtractors.container import usable_cores
 
 BATCH_BYTES = 32 << 20
 BATCH_FRAMES = 64
@@ -100,7 +100,7 @@ def batches(
         return image.nbytes, load(picture, image)
 
     size = 1
-    with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         while batch := list(pool.map(decode, islice(pictures, size))):
             size = min(max(BATCH_BYTES // batch[-1][0], 1), BATCH_FRAMES)
             yield [loaded for _, loaded in batch]

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from qos.errors import QosError
-from qos.extras import require
+from qos.pyav import av
 from qos.recording.layout import FORMAT_VERSION, FRAMES, RUN, Layout
 from qos.recording.matroska import intact_length
 from qos.recording.video import checksum
@@ -106,7 +106,6 @@ def _decode_video(
 
 def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int], None, None]:
     """Each picture and its position in the file, as far as that can be decoded."""
-    av = require("av", "video")
     with (
         suppress(av.FFmpegError),
         av.open(str(path.absolute()), format="matroska", metadata_errors="ignore") as container,
@@ -115,4 +114,4 @@ def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int], None, None]:
             for frame in packet.decode():
                 if frame.format.name != "gray":
                     return
-                yield np.ascontiguousarray(frame.to_ndarray()), packet.pos
+                yield np.ascontiguousarray(frame.to_ndarray()), packet.pos or 0

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from isal import isal_zlib
 
-from qos.extras import require
 from qos.pipeline.sink import Status
+from qos.pyav import av
 from qos.recording.layout import Layout
 from qos.result import Result
 from qos.settings.input import ASSUMED_FPS
@@ -31,7 +31,6 @@ class SegmentedVideo(ABC):
     keeps_source_time: bool  # else each segment starts at 0
 
     def __init__(self, layout: Layout, source: Source) -> None:
-        self._av = require("av", "video")
         self._layout, self._source = layout, source
         self._rate = Fraction(min(max(source.fps or ASSUMED_FPS, 0.001), 1000)).limit_denominator(1001)
         self._container: Any = None
@@ -54,7 +53,7 @@ class SegmentedVideo(ABC):
             or result.time - self._began >= status.settings.output.segment_seconds - 1e-6
         ):
             self._begin_segment(picture, result.time)
-        frame = self._av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
+        frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
         seconds = result.time if self.keeps_source_time else result.time - self._began
         self._stamp = max(round(seconds * 1000), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, _MILLISECOND
@@ -77,9 +76,7 @@ class SegmentedVideo(ABC):
         # Absolute, or FFmpeg would take a name with a colon for a protocol.
         path = self._layout.segment(self._segments).absolute()
         path.touch(exist_ok=False)  # FFmpeg would write over whatever has come there since the start
-        self._container = self._av.open(
-            str(path), "w", options={"flush_packets": "1", **self.container_options}
-        )
+        self._container = av.open(str(path), "w", options={"flush_packets": "1", **self.container_options})
         self._stream = self._container.add_stream(self.codec, self._rate, dict(self.codec_options))
         self._stream.height, self._stream.width = picture.shape[:2]
         self._stream.pix_fmt = self.pixel_format

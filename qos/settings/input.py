@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from qos.rates import ASSUMED_FPS, SNAPSHOT_FPS
 from subtractors.section import Section, setting
 
 Count16 = Annotated[int, Field(ge=0, le=65535)]
-ASSUMED_FPS = 25.0
 
 
 def _rising(pair: tuple[int, int]) -> tuple[int, int]:
@@ -34,6 +34,10 @@ class InputSettings(Section):
     password_env: str | None = setting(
         None, "Name of the environment variable that holds the password for the source's URL.", "restart"
     )
+    ca_file: str | None = setting(
+        None, "PEM file of the certificates to trust for https and rtsps. Unset: the system's.", "restart"
+    )
+    tls_verify: bool = setting(True, "Check the certificate of an https or rtsps source.", "restart")
     width: int | None = setting(None, "Frame width to ask of a webcam.", "restart", ge=1, le=8192)
     height: int | None = setting(None, "Frame height to ask of a webcam.", "restart", ge=1, le=8192)
     format: str | None = setting(
@@ -41,8 +45,8 @@ class InputSettings(Section):
     )
     fps: float | None = setting(
         None,
-        f"Frame rate to ask of a webcam, and to assume without timestamps. Unset: the source's, else "
-        f"{ASSUMED_FPS:g}.",
+        "Frame rate to ask of a webcam, to poll a snapshot URL at, and to give a stream without timestamps. "
+        f"Unset: the source's, else {ASSUMED_FPS:g} ({SNAPSHOT_FPS:g} for snapshots).",
         "restart",
         gt=0,
         le=100_000,

@@ -1,73 +1,94 @@
 """Webcams and network streams, which reconnect for as long as the run lasts."""
 
 import logging
+import sys
 import threading
 import time
 from contextlib import closing
 
-import cv2
-
 from qos.errors import QosError
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame
-from qos.sources.capture import Properties
-from qos.sources.remote import WorkerSource, url_job
-from qos.sources.secrets import redact
+from qos.sources.remote import WorkerSource, usable_url
+from qos.sources.reports import LoginError, Properties, ReadError
+from qos.sources.secrets import redact_source
 from qos.sources.threaded import Frames, paced
-from qos.sources.worker import Job
 
 log = logging.getLogger(__name__)
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 5.0
 _STABLE_AFTER = 5.0  # a connection that lasted this long resets the back-off
+# After each refusal in a row. Cameras lock an account after about five wrong logins in a few minutes.
+LOGIN_DELAYS = (2.0, 10.0, 300.0, 600.0, 1800.0)
+_CAMERA_PERMISSION = {
+    "darwin": "that macOS allows the terminal to use it (System Settings > Privacy & Security > Camera; "
+    "if macOS has just asked, allow it and start again)",
+    "win32": "that Windows allows desktop apps to use it (Settings > Privacy & security > Camera)",
+}
 
 
 class LiveSource(WorkerSource):
     """Frames carry this machine's clock, because a stream's own starts anew with each connection."""
 
-    def __init__(self, name: str, job: Job, settings: InputSettings) -> None:
-        super().__init__(name, job, settings, live=True, stored=False, timeout=settings.timeout)
+    def __init__(self, name: str, target: str | int, settings: InputSettings) -> None:
+        super().__init__(name, target, settings, live=True, stored=False)
 
     def _read(self, halt: threading.Event) -> Frames:
         latest: Frame | None = None
-        origin, delay = 0.0, _FIRST_DELAY
+        origin, delay, refusals = 0.0, _FIRST_DELAY, 0
         self.problem = "connecting"
         while True:
-            connected_at = None
-            with closing(self._connection(halt)) as frames:
-                for frame in frames:
-                    if latest is None:
-                        origin = frame.captured
-                        latest = Frame(frame.image, 1, 0.0, frame.captured)
-                    else:
-                        # A coarse clock can give two frames of a burst the same time.
-                        seconds = max(frame.captured - origin, latest.time + 1e-3)
-                        gap_since = latest.time if connected_at is None else None
-                        latest = Frame(frame.image, latest.number + 1, seconds, frame.captured, gap_since)
-                        if gap_since is not None:
-                            log.info("%s is back after %.1f s", self.name, seconds - gap_since)
-                    connected_at = connected_at or time.monotonic()
-                    self.problem = None
-                    yield latest
+            connected_at, failure = None, None
+            try:
+                with closing(self._connection(halt)) as frames:
+                    for frame in frames:
+                        origin = origin if latest else frame.captured
+                        latest = self._next_frame(latest, frame, origin, is_back=connected_at is None)
+                        connected_at = connected_at or time.monotonic()
+                        self.problem, refusals = None, 0
+                        yield latest
+            except ReadError as error:
+                failure = error
             if halt.is_set():
                 return
             if latest is None and not self._settings.wait:
-                raise QosError(f"{self._cannot_open()}. To keep trying, set input.wait=true")
+                hint = "" if isinstance(failure, LoginError) else ". To keep trying, set input.wait=true"
+                raise QosError(self._cannot_open(failure) + hint)
             if connected_at is not None:
                 self.counts.outages += 1
                 if time.monotonic() - connected_at > _STABLE_AFTER:
                     delay = _FIRST_DELAY
-            self._announce(self._cause or ("the stream ended" if connected_at else "it does not open"))
-            if halt.wait(delay):
+            pause, delay = delay, min(2 * delay, _LONGEST_DELAY)
+            if isinstance(failure, LoginError):
+                pause, refusals = LOGIN_DELAYS[refusals], min(refusals + 1, len(LOGIN_DELAYS) - 1)
+            ending = "the stream ended" if connected_at else f"it does not open. {self._advice}"
+            self._announce(str(failure or ending), pause)
+            if halt.wait(pause):
                 return
-            delay = min(2 * delay, _LONGEST_DELAY)
 
     def _connection(self, halt: threading.Event) -> Frames:
         return super()._read(halt)
 
-    def _announce(self, cause: str) -> None:
+    def _next_frame(self, latest: Frame | None, frame: Frame, origin: float, is_back: bool) -> Frame:
+        if latest is None:
+            return Frame(frame.image, 1, 0.0, frame.captured)
+        # A coarse clock can give two frames of a burst the same time.
+        seconds = max(frame.captured - origin, latest.time + 1e-3)
+        if is_back:
+            log.info("%s is back after %.1f s", self.name, seconds - latest.time)
+        return Frame(
+            frame.image, latest.number + 1, seconds, frame.captured, latest.time if is_back else None
+        )
+
+    def _damaged(self, frames_read: int, at_end: bool) -> None:
+        # Joining a stream between key frames always draws complaints, and its end is an outage.
+        if frames_read and not at_end:
+            self._report_damage(f"{self.name} has damaged frames")
+
+    def _announce(self, cause: str, pause: float) -> None:
         """Log a cause once, however long it lasts."""
-        problem = f"no picture: {cause}; trying again"
+        when = f" in {pause / 60:.0f} minutes, so that the account is not locked" if pause >= 60 else ""
+        problem = f"no picture: {cause}; trying again{when}"
         if problem != self.problem:
             log.warning("%s: %s", self.name, problem)
         self.problem = problem
@@ -75,16 +96,16 @@ class LiveSource(WorkerSource):
 
 class Stream(LiveSource):
     def __init__(self, url: str, settings: InputSettings) -> None:
-        super().__init__(redact(url), url_job(url, settings, live=True), settings)
+        super().__init__(redact_source(url), usable_url(url, settings), settings)
         self._is_http = url.lower().startswith("http")
-        self._comes_in_bursts = ".m3u8" in url.lower()
+        self._comes_in_bursts = False
 
     def _opened(self, declared: Properties) -> None:
         super()._opened(declared)
-        if self._is_http and declared.frames and not self._comes_in_bursts:
-            self._comes_in_bursts = True
-            if self._settings.live is None:
-                self._warn(f"{self.name} looks like a file: set input.live=false to get every frame, once")
+        is_playlist = declared.format == "hls"
+        self._comes_in_bursts = is_playlist or (self._is_http and bool(declared.frames))
+        if self._comes_in_bursts and not is_playlist and self._settings.live is None:
+            self._warn(f"{self.name} looks like a file: set input.live=false to get every frame, once")
 
     def _connection(self, halt: threading.Event) -> Frames:
         with closing(super()._connection(halt)) as frames:
@@ -94,11 +115,12 @@ class Stream(LiveSource):
 
 
 class Webcam(LiveSource):
-    _advice = "Check that it is plugged in, that no other program is using it, and that you may use it"
+    _is_webcam = True
 
     def __init__(self, device: int | str, settings: InputSettings) -> None:
-        name = f"camera {device}" if isinstance(device, int) else device
-        super().__init__(name, Job("camera", device, webcam_parameters(settings)), settings)
+        super().__init__(f"camera {device}" if isinstance(device, int) else device, device, settings)
+        permission = _CAMERA_PERMISSION.get(sys.platform, "that you may use it (often the group `video`)")
+        self._advice = f"Check that it is plugged in, that no other program is using it, and {permission}"
 
     def _opened(self, declared: Properties) -> None:
         super()._opened(declared)
@@ -107,16 +129,6 @@ class Webcam(LiveSource):
             asked, given = getattr(self._settings, key), getattr(declared, key)
             if asked and given and abs(asked - given) > 0.5:
                 self._warn(f"{self.name} does not offer input.{key} {asked:g}, and uses {given:g}")
-
-
-def webcam_parameters(settings: InputSettings) -> tuple[tuple[int, float], ...]:
-    """The format comes first, because it decides which sizes and rates there are."""
-    code = (settings.format or "").upper().ljust(4)
-    wishes = {
-        cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*code) if settings.format else None,
-        cv2.CAP_PROP_FRAME_WIDTH: settings.width,
-        cv2.CAP_PROP_FRAME_HEIGHT: settings.height,
-        cv2.CAP_PROP_FPS: settings.fps,
-        cv2.CAP_PROP_CONVERT_RGB: 0 if code == "Y16 " else None,
-    }
-    return tuple((key, value) for key, value in wishes.items() if value is not None)
+        asked = (self._settings.format or "").upper().strip()
+        if asked and declared.format and asked != declared.format.upper():
+            self._warn(f"{self.name} does not offer input.format {asked}, and uses {declared.format}")

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
+from urllib.request import url2pathname
 
 from qos.errors import QosError, SettingsError
 from qos.sample import sample_path
@@ -12,9 +12,9 @@ from qos.settings.input import InputSettings
 from qos.sources.base import Source
 from qos.sources.live import Stream, Webcam
 from qos.sources.remote import Pipe, RemoteFile
-from qos.sources.secrets import redact
+from qos.sources.secrets import hide_parameters, with_password
 from qos.sources.sequence import ImageSequence
-from qos.sources.stack import TiffStack, count_pages
+from qos.sources.stack import TiffStack, count_images
 from qos.sources.stills import IMAGE_SUFFIXES, TIFF_SUFFIXES, is_pattern, list_images, match_images
 from qos.sources.video import VideoFile
 
@@ -36,8 +36,8 @@ def open_source(source: str | int | os.PathLike[str] | None, settings: InputSett
         if os.isatty(0):
             raise SettingsError("the source is standard input, but nothing is piped into it")
         return Pipe(text, settings)
-    if text.startswith("file://"):
-        return _open_path(Path(unquote(text.removeprefix("file://"))), settings)
+    if local := re.fullmatch(r"file:(?://(?:localhost(?=/))?|(?=/))(.*)", text, re.IGNORECASE):
+        return _open_path(Path(url2pathname(local[1])), settings)
     if re.match(r"\w{2,}://", url := text.strip()):
         live = not _names_a_file(url) if settings.live is None else settings.live
         return Stream(url, settings) if live else RemoteFile(url, settings)
@@ -45,7 +45,7 @@ def open_source(source: str | int | os.PathLike[str] | None, settings: InputSett
 
 
 def _names_a_file(url: str) -> bool:
-    found = re.match(r"https?://[^/]*(/[^?#]*)", redact(url), re.IGNORECASE)
+    found = re.match(r"https?://[^/]*(/[^?#]*)", with_password(url, None), re.IGNORECASE)
     path = PurePosixPath(found[1].lower() if found else "")
     return path.suffix in _FILE_SUFFIXES and path.stem not in ("stream", "live")
 
@@ -69,8 +69,8 @@ def _open_path(path: Path, settings: InputSettings) -> Source:
         raise QosError(f"cannot open {path}: Permission denied")
     if status.st_size == 0:
         raise QosError(f"{path} is empty")
-    if path.suffix.lower() in TIFF_SUFFIXES and (pages := count_pages(path)) > 1:
-        return TiffStack(path, pages, settings)
+    if path.suffix.lower() in TIFF_SUFFIXES and (count := count_images(path)) > 1:
+        return TiffStack(path, count, settings)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return _sequence(path, [path], settings)
     return VideoFile(path, settings)
@@ -83,5 +83,6 @@ def _sequence(path: Path, images: list[Path], settings: InputSettings) -> Source
 
 
 def _without_login(path: Path) -> str:
-    """A mistyped URL ends up as a missing file, and its password must not be echoed."""
-    return re.sub(r"(?<=\w\w):.*@", ":***@", str(path))
+    """A mistyped URL ends up as a missing file, and its secrets must not be echoed."""
+    name = re.sub(r"(?<=\w\w):.*@", ":***@", str(path))
+    return hide_parameters(name) if re.search(r"[?&;]\w+=|\w\w:.*=", name) else name

@@ -1,6 +1,5 @@
 """Many image files as one video."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -18,8 +17,9 @@ from qos.settings.input import InputSettings
 from qos.sources.base import Frame
 from qos.sources.stills import read_image
 from qos.sources.threaded import Frames, ThreadedSource
+from subtractors.container import usable_cores
 
-_DECODERS = min(os.cpu_count() or 1, 4)
+_DECODERS = min(usable_cores(), 4)
 _BATCH_BYTES, _BATCH_FILES = 2 << 20, 8
 
 

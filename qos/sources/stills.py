@@ -31,13 +31,17 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     except OSError as error:
         raise QosError(f"cannot read {path}: {error.strerror}") from None
     check_declared_size(str(path), io.BytesIO(data))
-    try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), READ_FLAGS)
-    except cv2.error:
-        image = None
+    image = decode_image(np.frombuffer(data, np.uint8))
     if image is None:
         raise QosError(f"{path} is damaged, or is not an image")
     return as_frame(str(path), image)
+
+
+def decode_image(data: np.ndarray) -> np.ndarray | None:
+    try:
+        return cv2.imdecode(data, READ_FLAGS)
+    except cv2.error:
+        return None
 
 
 def check_declared_size(name: str, file: io.BytesIO | Path) -> None:

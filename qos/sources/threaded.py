@@ -8,7 +8,8 @@ from abc import abstractmethod
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from qos.settings.input import ASSUMED_FPS, InputSettings
+from qos.rates import ASSUMED_FPS
+from qos.settings.input import InputSettings
 from qos.sources.base import Frame, Source, SourceCounts
 from qos.sources.handoff import Handoff
 
@@ -47,7 +48,7 @@ class ThreadedSource(Source):
             reader.join(_RELEASE_TIMEOUT)
 
         reader.start()
-        # A thread that is still inside OpenCV when Python shuts down aborts the process.
+        # A thread that is still inside a decoder when Python shuts down aborts the process.
         atexit.register(release)
         try:
             while not stop.is_set():

@@ -1,71 +1,33 @@
 """The child process that decodes whatever can block: cameras, streams and pipes.
 
-OpenCV cannot be interrupted inside an open or a read, and says why one failed only on stderr. A process can
-be killed at any moment, and its stderr can be read and kept from the user's log.
-
-It writes lines of JSON to stdout: null once it runs, the `Properties` once the source is open, and then a
-`Header` for each frame, followed by the pixels.
+A driver or a name lookup cannot be interrupted, and a decoder can crash. A process can be killed at any
+moment. It pickles each report to stdout, and lastly the error that ended it, if any.
 """
 
 import json
 import os
+import pickle
 import signal
-import sys
 import threading
 import time
-from typing import BinaryIO, Literal, NamedTuple
+from collections.abc import Iterator
 
-import cv2
 import psutil
 
-from qos.sources.capture import decode, open_video, properties
-
-JOB_VARIABLE = "QOS_WORKER_JOB"  # other users can read a command line, but not an environment
-_NO_TIMEOUTS = {cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: 0, cv2.CAP_PROP_READ_TIMEOUT_MSEC: 0}  # the parent keeps time
-
-
-class Job(NamedTuple):
-    kind: Literal["video", "camera", "check"]  # `check` goes through a file's packets without decoding
-    target: str | int
-    parameters: tuple[tuple[int, int | float], ...] = ()  # OpenCV properties, set in this order
+from qos.errors import QosError
+from qos.sources.job import JOB_VARIABLE, Job
+from qos.sources.network import read_stream
+from qos.sources.reports import ReadError, Report
+from qos.sources.webcam import read_webcam
 
 
-class Header(NamedTuple):
-    shape: tuple[int, ...]
-    dtype: str
-    stamp: float
-    captured: float
-    after_failure: bool
-
-
-def _open(job: Job) -> cv2.VideoCapture | None:
-    if job.kind != "camera":
-        parameters = _NO_TIMEOUTS | {key: int(value) for key, value in job.parameters}
-        return open_video(os.fsencode(str(job.target)), parameters)
-    camera = cv2.VideoCapture(job.target, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
-    for key, value in job.parameters:
-        camera.set(key, value)
-    return camera if camera.isOpened() else None
-
-
-def _work(job: Job, output: BinaryIO) -> None:
-    def send(message: tuple | None, pixels: bytes | memoryview = b"") -> None:
-        output.write(json.dumps(message).encode() + b"\n")
-        output.write(pixels)
-        output.flush()
-
-    send(None)
-    capture = _open(job)
-    if capture is None:
-        return
-    send(properties(capture))
-    if job.kind == "check":
-        capture.set(cv2.CAP_PROP_FORMAT, -1)
-        while capture.grab():
-            pass
-        return
-    for image, stamp, after_failure in decode(capture):
-        send(Header(image.shape, image.dtype.name, stamp, time.monotonic(), after_failure), image.data)
+def _messages(job: Job) -> Iterator[Report | QosError]:
+    try:
+        yield from read_webcam(job) if job.is_webcam else read_stream(job)
+    except QosError as error:
+        yield error
+    except Exception as error:  # its text may hold the password
+        yield ReadError(f"the decoder failed with {type(error).__name__}")
 
 
 def _end_with(parent: psutil.Process | None) -> None:
@@ -77,11 +39,16 @@ def _end_with(parent: psutil.Process | None) -> None:
 
 def main() -> None:
     threading.Thread(target=_end_with, args=(psutil.Process().parent(),), daemon=True).start()
-    # A service manager signals every process. The parent ends this one, and must not see an outage first.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A service manager or a Windows console signals every process. The parent must not see an outage first.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_IGN)
     with os.fdopen(os.dup(1), "wb") as output:
-        os.dup2(2, 1)  # OpenCV prints FFmpeg's messages to stdout
-        _work(Job(*json.loads(os.environ[JOB_VARIABLE])), output)
+        os.dup2(2, 1)  # libraries print to stdout too
+        for message in _messages(Job(*json.loads(os.environ[JOB_VARIABLE]))):
+            if message is not None:
+                pickle.dump(message, output, pickle.HIGHEST_PROTOCOL)  # which does not copy the pixels
+                output.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

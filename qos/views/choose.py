@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from qos.errors import QosError
+from qos.extras import opencv_conflict
 from qos.pipeline.commands import Send
 from qos.pipeline.sink import View
 from qos.settings.schema import Settings
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 def open_view(settings: Settings, source: Source, send: Send, config_path: Path | None) -> View:
     """Only the chosen view's libraries are imported."""
+    if conflict := opencv_conflict():
+        log.warning("%s", conflict)
     kind = settings.view.kind
     if kind in ("auto", "window"):
         obstacle = window_obstacle().result()

@@ -160,6 +160,6 @@ def test_a_missing_libgl_gets_its_cure(start, tmp_path):
 
 
 def test_a_missing_extra_gets_its_cure(monkeypatch):
-    monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(qos.QosError, match=r"pip install av$"):
-        require("av", "video")
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(qos.QosError, match=r"pip install matplotlib$"):
+        require("matplotlib", "plot")

@@ -1,4 +1,3 @@
-import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -6,6 +5,7 @@ import pytest
 
 from tests.clips import numbered, write_clip
 from tests.scenes import crossing
+from tests.sources.servers import running
 
 
 @pytest.fixture(scope="session")
@@ -23,9 +23,6 @@ def counter(tmp_path_factory):
 @pytest.fixture
 def served(tmp_path):
     """The URL of `tmp_path` on a loopback HTTP server."""
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()

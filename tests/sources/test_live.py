@@ -2,13 +2,10 @@ import sys
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
 from qos.errors import QosError
-from qos.settings.input import InputSettings
-from qos.sources.live import webcam_parameters
 from tests.clips import index_of, numbered, write_clip
 from tests.rtsp import RtspServer
 from tests.sources.reading import read_all, reading, source_of, take, until, workers
@@ -53,6 +50,15 @@ def test_it_recovers_from_a_kill_and_a_freeze(counter, tmp_path):
     assert not workers()
 
 
+def test_a_crash_of_the_decoder_is_only_an_outage(counter, caplog):
+    with RtspServer(counter) as server, reading(source := source_of(server.url)) as frames:
+        take(frames, 2)
+        workers()[0].kill()
+        until(frames, came_back)
+    assert source.counts.outages == 1
+    assert "the decoder crashed" in caplog.text
+
+
 def test_a_server_that_is_down_fails_unless_told_to_wait(counter):
     with RtspServer(counter) as server:
         with pytest.raises(QosError, match="no such path"):
@@ -94,11 +100,9 @@ def test_a_missing_webcam_gets_the_likely_causes(camera):
         read_all(source_of(camera, width=640, format="mjpg"))
 
 
-def test_a_webcam_is_asked_for_its_format_first():
-    assert webcam_parameters(InputSettings()) == ()
-    assert webcam_parameters(InputSettings(width=1280, height=720, fps=30, format="mjpg")) == (
-        (cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little")),
-        (cv2.CAP_PROP_FRAME_WIDTH, 1280),
-        (cv2.CAP_PROP_FRAME_HEIGHT, 720),
-        (cv2.CAP_PROP_FPS, 30),
-    )
+def test_on_macos_the_camera_permission_is_named(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        source = source_of(63)
+    with pytest.raises(QosError, match="Privacy & Security > Camera"):
+        read_all(source)

@@ -6,6 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 from qos.errors import FrameError, QosError
 from qos.sources.stills import list_images, read_image
@@ -96,6 +97,39 @@ def test_16_bit_stills_keep_their_counts(tmp_path, name):
 def test_the_pages_of_a_tiff_are_frames(tmp_path):
     cv2.imwritemulti(str(tmp_path / "stack.tif"), [flat(8000 + n, (9, 9), np.uint16) for n in range(7)])
     assert values(tmp_path / "stack.tif") == list(range(8000, 8007))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "options"),
+    [
+        ((20, 12, 16), np.uint16, {"imagej": True, "byteorder": ">", "metadata": {"axes": "TYX"}}),
+        ((20, 12, 16, 3), np.uint8, {"imagej": True, "metadata": {"axes": "TYXS"}}),
+        ((20, 12, 16), np.uint8, {}),
+    ],
+)
+def test_a_stack_with_one_directory_gives_all_its_images(tmp_path, shape, dtype, options):
+    stack = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype)
+    tifffile.imwrite(tmp_path / "stack.tif", stack, truncate=True, **options)
+    assert cv2.imcount(str(tmp_path / "stack.tif")) == 1
+    images = np.array([frame.image for frame in read_all(source_of(tmp_path / "stack.tif"))])
+    assert images.dtype == dtype
+    assert np.array_equal(images, stack[..., ::-1] if stack.ndim == 4 else stack)
+
+
+@pytest.mark.parametrize("truncate", [False, True])
+def test_a_cut_imagej_stack_gives_what_is_there_and_says_so(tmp_path, truncate, caplog):
+    path = tmp_path / "stack.tif"
+    stack = np.array([flat(value, (100, 100)) for value in range(20)])
+    tifffile.imwrite(path, stack, imagej=True, truncate=truncate, metadata={"axes": "TYX"})
+    path.write_bytes(path.read_bytes()[:105_000])
+    assert values(path) == list(range(10))
+    assert "cut short after image 10 of 20" in caplog.text
+
+
+def test_the_channels_of_a_hyperstack_are_named(tmp_path, caplog):
+    tifffile.imwrite(tmp_path / "stack.tif", flat(1, (3, 2, 9, 9)), imagej=True, metadata={"axes": "TCYX"})
+    assert len(values(tmp_path / "stack.tif")) == 6
+    assert "has 2 channels" in caplog.text
 
 
 def test_signed_counts_keep_their_order_and_floats_are_refused(tmp_path):

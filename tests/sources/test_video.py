@@ -3,14 +3,16 @@ import shutil
 import subprocess
 import sys
 import time
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from qos.errors import FrameError, QosError
+from qos.pyav import av
 from qos.sources.handoff import MAX_FRAMES
 from qos.sources.timeline import Timeline
-from tests.clips import ffmpeg, index_of, numbered, write_clip
+from tests.clips import H264, ffmpeg, index_of, numbered, write_clip
 from tests.scenes import crossing
 from tests.sources.reading import read_all, reading, source_of, take, until
 
@@ -84,10 +86,132 @@ def test_a_long_run_of_other_packets_does_not_end_the_video(tmp_path):
     assert source.counts.damaged == 0
 
 
-def test_a_stream_without_timestamps_takes_the_set_rate(base, tmp_path):
-    ffmpeg("-i", base, "-c", "copy", tmp_path / "raw.h264")
-    times = [frame.time for frame in read_all(source_of(tmp_path / "raw.h264", fps=10))]
-    assert times == pytest.approx(np.arange(150) / 10)
+@pytest.mark.parametrize(
+    ("name", "coding", "own_rate"),
+    [
+        ("raw.h264", ("-c:v", "libx264"), 10),
+        ("raw.h265", ("-c:v", "libx265", "-x265-params", "log-level=0"), 10),
+        ("raw.mjpeg", ("-f", "mjpeg"), 25),  # which states none
+        ("parts.mjpg", ("-f", "mpjpeg"), 25),
+    ],
+)
+def test_a_raw_stream_has_its_own_rate_unless_one_is_set(tmp_path, name, coding, own_rate):
+    path = write_clip(tmp_path / name, numbered(12), *coding, fps=10)
+    for rate, source in ((own_rate, source_of(path)), (4, source_of(path, fps=4))):
+        assert [frame.time for frame in read_all(source)] == pytest.approx(np.arange(12) / rate)
+        assert source.counts.damaged == 0
+
+
+@pytest.mark.parametrize("name", ["clip.avi", "clip.ts", "clip.flv"])
+def test_reordered_frames_are_evenly_timed_from_zero(tmp_path, name):
+    frames = read_all(source_of(write_clip(tmp_path / name, numbered(30), "-c:v", "libx264", "-bf", 3)))
+    assert [index_of(frame.image) for frame in frames] == list(range(30))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(30) / 25)
+
+
+def test_a_cut_costs_no_frame_that_was_whole(tmp_path):
+    path = write_clip(tmp_path / "cut.mp4", crossing(40), "-bf", 3, "-movflags", "+faststart")
+    path.write_bytes(path.read_bytes()[:-3])
+    assert len(read_all(source := source_of(path))) == 39
+    assert source.counts.damaged == 1
+
+
+@pytest.mark.parametrize("still_is_default", [False, True])
+def test_a_still_as_first_track_is_passed_over(base, tmp_path, still_is_default):
+    ffmpeg("-i", base, "-frames:v", 1, "-s", "320x240", tmp_path / "cover.jpg")
+    flags = (
+        f"-disposition:v:{int(still_is_default)}",
+        0,
+        f"-disposition:v:{int(not still_is_default)}",
+        "default",
+    )
+    ffmpeg(
+        "-i",
+        tmp_path / "cover.jpg",
+        "-i",
+        base,
+        "-map",
+        0,
+        "-map",
+        1,
+        "-c",
+        "copy",
+        *flags,
+        tmp_path / "two.mkv",
+    )
+    assert [frame.image.shape for frame in read_all(source_of(tmp_path / "two.mkv"))] == [(120, 160, 3)] * 150
+
+
+def as_ffmpeg_shows(path, shape):
+    return np.frombuffer(ffmpeg("-i", path, "-f", "rawvideo", "-pix_fmt", "bgr24", "-"), np.uint8).reshape(
+        shape
+    )
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("angle", [0, 90, 180, 270])
+def test_turned_mirrored_and_anamorphic_video_is_as_a_player_shows_it(tmp_path, angle, mirrored):
+    stored = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
+    with av.open(tmp_path / "turned.mov", "w") as container:
+        track = container.add_stream("png", 25, width=16, height=12, pix_fmt="rgb24")
+        track.codec_context.sample_aspect_ratio = Fraction(2)
+        track.set_display_rotation(angle, hflip=mirrored)
+        container.mux(track.encode(av.VideoFrame.from_ndarray(stored, "bgr24")) + track.encode())
+    (frame,) = read_all(source := source_of(tmp_path / "turned.mov"))
+    shape, aspect = ((16, 12, 3), 0.5) if angle % 180 else ((12, 16, 3), 2)
+    assert np.array_equal(frame.image, as_ffmpeg_shows(tmp_path / "turned.mov", shape))
+    assert np.array_equal(frame.image, stored) == (angle == 0 and not mirrored)
+    assert source.pixel_aspect == aspect
+
+
+@pytest.mark.parametrize("matrix", ["bt470bg", "bt709", "bt2020nc"])
+@pytest.mark.parametrize("levels", ["tv", "pc"])
+def test_colours_follow_the_range_and_matrix(tmp_path, matrix, levels):
+    path = tmp_path / "bars.mp4"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        "testsrc2=s=160x120:d=0.04",
+        *H264,
+        "-colorspace",
+        matrix,
+        "-color_range",
+        levels,
+        path,
+    )
+    (frame,) = read_all(source_of(path))
+    assert np.abs(frame.image.astype(int) - as_ffmpeg_shows(path, (120, 160, 3))).max() <= 2
+
+
+def test_nonsense_in_the_tags_is_ignored(base, tmp_path):
+    tags = ("-bsf:v", "h264_metadata=matrix_coefficients=3", "-metadata", os.fsdecode(b"title=\xff"))
+    ffmpeg("-i", base, "-c", "copy", *tags, tmp_path / "odd.mkv")
+    assert np.array_equal(
+        read_all(source_of(tmp_path / "odd.mkv"))[-1].image, read_all(source_of(base))[-1].image
+    )
+
+
+@pytest.mark.parametrize("start", ["file://", "file://localhost", "FILE:"])
+def test_a_file_url_is_a_path(base, tmp_path, start):
+    shutil.copy(base, tmp_path / "a b.mp4")
+    assert source_of(f"{start}{tmp_path}/a%20b.mp4").files == [tmp_path / "a b.mp4"]
+
+
+def test_reading_changes_nothing_process_wide(base):
+    program = """
+import logging, os, signal, sys
+import cv2, av
+def state():
+    handlers = [signal.getsignal(number) for number in signal.valid_signals()]
+    levels = cv2.utils.logging.getLogLevel(), av.logging.get_level(), logging.root.level
+    return dict(os.environ), levels, handlers
+before = state()
+import qos
+assert len(list(qos.segment(sys.argv[1], method="vibe"))) == 150
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program, base], check=True, timeout=120)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import urllib.request
 from contextlib import suppress
 
@@ -40,6 +41,15 @@ def test_a_display_that_cannot_be_used_aborts_nothing_and_a_log_gets_no_bar(clip
     assert done.returncode == 0
     assert "No window" in done.stderr
     assert "━" not in done.stderr
+
+
+def test_a_second_opencv_wheel_is_named_with_the_cure(clip, tmp_path):
+    (record := tmp_path / "opencv_contrib_python-4.12.0.88.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: opencv-contrib-python\nVersion: 4.12.0.88\n")
+    done = run(clip, PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path]))
+    assert done.returncode == 0
+    assert "opencv-contrib-python are installed together" in done.stderr
+    assert 'opencv-contrib-python && pip install "opencv-contrib-python>=5.1' in done.stderr
 
 
 def test_asking_for_a_window_that_cannot_open_is_a_clear_error(clip):

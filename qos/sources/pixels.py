@@ -1,0 +1,54 @@
+"""Decoded frames as arrays, the way up that a player shows them."""
+
+import re
+from fractions import Fraction
+
+import cv2
+import numpy as np
+
+from qos.pyav import av
+
+# BT.709, FCC, SMPTE 240M and BT.2020. Any other tag is BT.601, or one that the converter would refuse.
+_OTHER_MATRICES = (1, 4, 7, 9)
+_BT601 = av.video.reformatter.Colorspace.ITU601
+_PIXELS_WORTH_SHARING = 1_000_000
+
+
+class Converter:
+    """The first frame decides the size, depth and orientation of all."""
+
+    def __init__(self, first: av.VideoFrame, threads: int) -> None:
+        self._size = first.width, first.height
+        self._threads = threads if first.width * first.height > _PIXELS_WORTH_SHARING else 1
+        self._format = _array_format(first.format.name)
+        self._reformatter = av.video.reformatter.VideoReformatter()
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = (
+            (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        )
+        # The matrix sends (x, y) to (ax + cy, bx + dy). An odd angle goes to the nearest quarter turn.
+        self._transposed = abs(b) > abs(a)
+        mirrored = (c < 0, b < 0) if self._transposed else (a < 0, d < 0)
+        self._flip_code = {(True, False): 1, (False, True): 0, (True, True): -1}.get(mirrored)
+
+    def pixel_aspect(self, stored: Fraction) -> Fraction:
+        return 1 / stored if self._transposed else stored
+
+    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        matrix = None if frame.colorspace in _OTHER_MATRICES or frame.format.is_rgb else _BT601
+        converted = self._reformatter.reformat(
+            frame, *self._size, self._format, matrix, matrix, interpolation="BICUBIC", threads=self._threads
+        )
+        image: np.ndarray = converted.to_ndarray()
+        # An unconverted frame is the decoder's own, from which it may predict the next.
+        image = image.copy() if converted is frame else np.ascontiguousarray(image)
+        if self._transposed:
+            image = cv2.transpose(image)
+        return image if self._flip_code is None else cv2.flip(image, self._flip_code)
+
+
+def _array_format(stored: str) -> str:
+    """Deep gray keeps its counts: at 8 bits a thermal scene is nearly flat."""
+    if re.match(r"gray1[246]", stored):
+        return stored
+    return "gray" if stored.startswith(("gray", "ya", "mono")) else "bgr24"
