@@ -5,8 +5,8 @@ import os
 import socket
 import ssl
 import sys
+import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -71,18 +71,17 @@ def _polled(job: Job, options: dict[str, str]) -> Reports:
         time.sleep(max(due - time.monotonic(), 0))
 
 
-def _system_certificates() -> str:
+def _system_certificates() -> str | None:
     """The path of one file that holds them all. PyAV's wheel looks only where Red Hat keeps them."""
     paths = ssl.get_default_verify_paths()
-    files = [
-        *([Path(paths.cafile)] if paths.cafile else []),
-        *(Path(paths.capath).glob("*.[0-9]") if paths.capath else []),
-    ]
-    bundle = os.memfd_create("certificates")  # needs no disk, and goes when the worker is killed
-    for file in files:
-        with suppress(OSError):
-            os.write(bundle, file.read_bytes() + b"\n")
-    return f"/proc/self/fd/{bundle}"
+    hashed = Path(paths.capath).glob("*.[0-9]") if paths.capath else ()
+    try:
+        with tempfile.TemporaryFile() as bundle:  # nameless, so a killed worker leaves nothing behind
+            for file in filter(os.path.isfile, [paths.cafile or "", *map(str, hashed)]):
+                bundle.write(Path(file).read_bytes() + b"\n")
+            return f"/proc/self/fd/{os.dup(bundle.fileno())}"
+    except OSError:  # a read-only or full disk
+        return paths.cafile
 
 
 def _connection_fault(url: str, tls_verify: bool, ca_file: str | None) -> str | None:
