@@ -22,6 +22,7 @@ _REFUSED = (
     "the user name or password was refused (if both are right, set the camera's digest authentication to "
     "MD5, since SHA-256 is not supported)"
 )
+_BROKEN = "the transfer broke off, or the file needs seeking and that is not offered"
 _CAUSES = {
     av.HTTPNotFoundError: "the server has no such path",
     av.ConnectionRefusedError: "the connection was refused",
@@ -41,11 +42,10 @@ def read_stream(job: Job) -> Reports:
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
         raise LoginError(_REFUSED) from None
     except av.FFmpegError as error:
-        # FFmpeg has the one code for a failed name lookup, a failed handshake and a broken connection.
-        cause = (
-            _connection_fault(str(job.target), job.tls_verify, ca_file) if error.errno == errno.EIO else None
-        )
-        raise ReadError(cause or _CAUSES.get(type(error)) or str(error.strerror).lower()) from None
+        cause = _CAUSES.get(type(error)) or str(error.strerror).lower()
+        if error.errno == errno.EIO:  # FFmpeg's one code for a failed name lookup, handshake or transfer
+            cause = _connection_fault(str(job.target), job.tls_verify, ca_file) or _BROKEN
+        raise ReadError(cause) from None
 
 
 def _polled(job: Job, options: dict[str, str]) -> Reports:

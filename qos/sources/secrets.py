@@ -9,7 +9,7 @@ from qos.errors import SettingsError
 _HIDDEN = "***"
 _PORT = r"\d+(?:[/?\s]|$)"
 _USER = r"[^\s/?:\[]*"
-_PORT_AND_PARAMETER = r"\d+(?:/[^@\s]*)?[?;=]"
+_PORT_AND_PARAMETER = r"\d+[/?][^@\s]*[?;=]"
 # People paste passwords unescaped, so one runs to the last @ and may hold anything, even spaces.
 _PASSWORD_IN_TEXT = re.compile(
     rf"(://{_USER}:)(?!{_PORT_AND_PARAMETER})((?:(?!://)\S)*|(?!{_PORT})(?:(?!://).)*?)@((?:(?!://)[^\s&])*)"

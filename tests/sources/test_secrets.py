@@ -6,7 +6,19 @@ from qos.errors import QosError, SettingsError
 from qos.sources.secrets import redact, redact_source, with_password
 from tests.sources.reading import source_of
 
-PASSWORDS = ["plain", "p@#%ss", "a/b?c", "two words", "a:b@c@d", "100%", "1234", "é+&"]
+PASSWORDS = [
+    "plain",
+    "p@#%ss",
+    "a/b?c",
+    "two words",
+    "a:b@c@d",
+    "100%",
+    "1234",
+    "12=a",
+    "12;a",
+    "1&a=b",
+    "é+&",
+]
 
 
 @pytest.mark.parametrize("password", PASSWORDS)
@@ -47,6 +59,7 @@ def test_text_without_a_password_is_unchanged(text):
         ("me:S@camera/live?pw=S@S&n=1", "me:***@***&n=***"),
         ("me:S?S=S@camera/live?n=1", "me:***@camera/live?n=***"),
         ("me:S@S S@camera/live", "me:***@camera/live"),
+        ("me:554?S@camera/live", "me:***@camera/live"),
         ("me:554/S@camera/live", "me:***@camera/live"),
         ("proxy:80/?src=rtsp://me:S@camera/live", "proxy:80/?src=***"),
         ("proxy:80/rtsp://me:S@camera/live", "proxy:80/rtsp://me:***@camera/live"),
