@@ -1,5 +1,6 @@
 """What the segmenter says about one frame. Sinks see nothing else."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -45,18 +46,22 @@ class WarmupReport:
 
 @dataclass(eq=False)
 class Result:
+    """A frame's mask, and what is known about it. Properties are worked out when first asked for."""
+
     mask: np.ndarray  # (H, W) uint8, 0 or 255, at source size
     state: State
     number: int  # from 1
     time: float  # seconds
     method: str
     warmup: WarmupReport
+    examined: float = 1.0  # the share of the watched pixels for which the mask means something; 0 is blind
+    evidence: Callable[[], np.ndarray] | None = None  # gives bytes at any size, 128 being just enough
     # Each pixel's way to convergence as bytes, at processing size; None in mode `none`.
     convergence_levels: np.ndarray | None = None
     min_area: int = 1  # blobs with fewer pixels get no box
     frozen: bool = False
     relearning: bool = False  # a new model is warming up while the old one gives the masks
-    unsettled: bool = False  # the whole view may be changing, so foreground is not motion
+    unsettled: bool = False  # the whole view may be changing, and the model has yet to follow
     events: tuple[Event, ...] = ()  # those that ended with this frame
     image: np.ndarray | None = None  # the source frame; set by the runner, which owns it
 
@@ -72,6 +77,14 @@ class Result:
             return np.full(self.mask.shape, self.progress, np.float32)
         levels = cv2.resize(self.convergence_levels, self.mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
         return levels / np.float32(255)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """(H, W) float32 from 0 to 1, above 0.5 exactly where the mask is set."""
+        if self.evidence is None:
+            return self.mask / np.float32(255)
+        levels = cv2.resize(self.evidence(), self.mask.shape[::-1])
+        return np.where(self.mask, np.maximum(levels, 128), np.minimum(levels, 127)) / np.float32(255)
 
     @cached_property
     def foreground(self) -> float:

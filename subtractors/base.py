@@ -8,7 +8,8 @@ import numpy as np
 
 from subtractors.common.chance import NO_NEIGHBOURS
 from subtractors.common.morphology import Morphology
-from subtractors.common.slots import deposit, fill_up
+from subtractors.common.shifting import shifted, uncovered
+from subtractors.common.slots import NO_SLOT, deposit, fill_up
 from subtractors.lanes.planes import as_pixels, inner, padded, split
 from subtractors.lanes.team import Team
 from subtractors.state import Stateful
@@ -37,19 +38,21 @@ class Subtractor(Stateful, ABC):
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
         self.settings = settings  # may be replaced between frames, except for keys that need relearning
         self.shape, self.team, self._seed = shape, team, seed
-        self.height, self.width, self.channels = self.grid(settings, shape)
+        self.height, self.width, self.channels = shape
         planes = self.planes(self.channels)
         self.samples = padded(self.height, settings.samples, planes, self.width)
         self.features = padded(self.height, planes, self.width)  # the latest frame, as a sample
         self.raw, self.clean = self.plane(), self.plane()  # the mask before and after clean-up
         self.filters = Morphology(team, self.width)
-        self.age = 0  # frames since it was seeded
+        self.age = 0  # frames learned from since it was seeded
+        self.valid: np.ndarray | None = None  # of the latest frame, 255 where it counts; None for everywhere
+        self.observations: Any = None  # what `observe` gathers; the caller drops it after the last seeding
         self.is_guarded = False  # whether the caller deals with changes of the whole scene
 
-    @classmethod
-    def grid(cls, settings: Any, shape: Shape) -> Shape:
-        """The pixels that are modelled for frames of this shape."""
-        return shape
+    @staticmethod
+    def binning(settings: Any, height: int, width: int) -> int:
+        """How many pixels of such a source, each way, it wants averaged into one."""
+        return 1
 
     @staticmethod
     def planes(channels: int) -> int:
@@ -58,12 +61,20 @@ class Subtractor(Stateful, ABC):
 
     @classmethod
     def bytes_needed(cls, settings: Any, shape: Shape) -> int:
-        height, width, channels = cls.grid(settings, shape)
+        height, width, channels = shape
         return height * width * (settings.samples * cls.planes(channels) + channels * cls.STATE_BYTES)
 
-    def parts(self) -> dict[str, Stateful]:
-        """Everything that holds learned state, by its name in a saved model."""
-        return {"model": self}
+    def stored(self, array: np.ndarray) -> np.ndarray:
+        return inner(array, self.width) if self._is_plane(array) else array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Arrays that share memory would be copied apart, so a copy is built anew and given the state."""
+        extras = {name: getattr(self, name) for name in ("is_guarded", "observations")}
+        return type(self), (self.settings, self.shape, self._seed, self.team), (self.state(), extras)
+
+    def __setstate__(self, pickled: tuple[dict[str, np.ndarray], dict[str, Any]]) -> None:
+        self.restore(pickled[0])
+        vars(self).update(pickled[1])
 
     def observe(self, frame: np.ndarray, first: bool) -> None:
         """See the next frame of the warm-up, for statistics that need adjacent frames."""
@@ -84,10 +95,31 @@ class Subtractor(Stateful, ABC):
         self.describe(latest)
         self.settle(held, as_published)
 
-    def apply(self, frame: np.ndarray, learn: bool = True, seconds: float = 0.04) -> np.ndarray:
+    def apply(
+        self, frame: np.ndarray, learn: bool = True, seconds: float = 0.04, valid: np.ndarray | None = None
+    ) -> np.ndarray:
         """A new 0/255 mask of the frame, which came `seconds` after the one before."""
-        self.age += 1
+        self.age += learn
+        self.valid = valid
         return self.segment(frame, learn, seconds)
+
+    def confidence(self) -> np.ndarray | None:
+        """A new picture of the latest frame's evidence, 128 being just enough; None if there is no soft answer."""
+        return None
+
+    def move(self, dy: int, dx: int, frame: np.ndarray) -> None:
+        """Move what was learned down and right. What comes into view takes half its samples from the frame."""
+        for name in self.STATE:
+            if self._is_plane(array := getattr(self, name)):
+                pixels = self.stored(array)
+                for index in np.ndindex(pixels.shape[1:-1]):  # plane by plane, to need little memory
+                    pixels[:, *index] = shifted(pixels[:, *index], dy, dx, 1)
+        self.restored()
+        self.describe(frame)
+        is_new = self._on_grid(uncovered(self.shape[:2], dy, dx)) != 0
+        for slot in range(-(-self.settings.samples // 2)):
+            targets = np.where(is_new, np.uint8(slot), np.uint8(NO_SLOT))
+            self.run(deposit, self.samples, self.features, targets, self.width)
 
     def background(self) -> np.ndarray:
         """The learned scene, as a frame."""
@@ -130,6 +162,9 @@ class Subtractor(Stateful, ABC):
     def as_frame(self, planes: np.ndarray) -> np.ndarray:
         """(H, C, W) values as an image."""
         return cv2.merge([planes[:, channel] for channel in range(self.channels)])
+
+    def _is_plane(self, array: Any) -> bool:
+        return np.ndim(array) > 1 and array.shape[-1] == self.raw.shape[-1]
 
     def _on_grid(self, picture: np.ndarray) -> np.ndarray:
         plane = self.plane()

@@ -7,19 +7,37 @@ import numpy as np
 
 
 class Stateful:
-    # The attributes that change while running. These names are part of the saved-model format.
+    # The attributes that are learned: arrays, numbers, or other such objects. Their names are the entries of
+    # a saved model, so changing one takes a new version of that format.
     STATE: ClassVar[tuple[str, ...]] = ()
 
     def state(self) -> dict[str, np.ndarray]:
-        return {name: np.asarray(getattr(self, name)) for name in self.STATE}
+        entries = {}
+        for name in self.STATE:
+            if isinstance(value := getattr(self, name), Stateful):
+                entries |= {f"{name}.{key}": array for key, array in value.state().items()}
+            else:
+                entries[name] = self.stored(np.asarray(value))
+        return entries
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+    def restore(self, state: Mapping[str, np.ndarray], prefix: str = "") -> None:
         """Take over a saved state. Kernels check no bounds, so every shape must be the one expected."""
         for name in self.STATE:
-            current, saved = getattr(self, name), state[name]
-            if saved.shape != np.shape(current) or saved.dtype != np.asarray(current).dtype:
+            if isinstance(value := getattr(self, name), Stateful):
+                value.restore(state, f"{prefix}{name}.")
+                continue
+            current, saved = self.stored(np.asarray(value)), state[prefix + name]
+            if saved.shape != current.shape or saved.dtype != current.dtype:
                 raise ValueError(f"{name} has the wrong shape or type")
-            if isinstance(current, np.ndarray):
+            if isinstance(value, np.ndarray):
                 current[...] = saved
             else:
                 setattr(self, name, saved.item())
+        self.restored()
+
+    def stored(self, array: np.ndarray) -> np.ndarray:
+        """A view of the part of an array that is saved."""
+        return array
+
+    def restored(self) -> None:
+        """Work out again whatever follows from the state."""

@@ -19,7 +19,7 @@ class EventFinder:
     def update(self, result: Result, gap_since: float | None, settings: MotionSettings) -> list[Event]:
         """The events that this frame ends."""
         ended = [] if gap_since is None else [*self.finish(), Event("gap", gap_since, result.time)]
-        has_box = result.state == "ready" and not result.unsettled and bool(result.boxes)
+        has_box = bool(result.boxes)
         self.streak = self.streak + 1 if has_box else 0
         if self.streak == 1:
             self._streak_began = result.time

@@ -1,100 +1,96 @@
-"""A ready model, and keeping it right when the whole view changes."""
+"""A model and its front end: a view in, a mask out."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from qos.errors import FrameError
+from qos.frontend.front_end import FrontEnd, geometry_for
+from qos.frontend.view import View
+from qos.memory import available_memory
 from qos.result import WarmupReport
-from qos.scene.compensation import Compensator
-from qos.scene.watch import SceneWatch, Verdict
-from qos.segmenter.intake import Intake
 from qos.settings.schema import Settings
-from qos.warmup.album import Album
-from qos.warmup.robust import seed_from_album
+from qos.warmup.modes import MODES
 from subtractors import model_class
 from subtractors.base import Shape
+from subtractors.common.blobs import Blobs
+from subtractors.common.outline import as_planes, measure_outlines
 from subtractors.lanes.team import Team
 from subtractors.state import Stateful
 
-# After a change the model is seeded again from a few frames, and once more from many.
-_PROVISIONAL_FRAMES, _REFINED_FRAMES = 20, 120
-_ONE_CHANGE = 50  # frames; changes nearer to each other than this are one event
+_GHOST_REACH, _GHOST_RATIO = 3, 1.5  # a ghost's outline is this much stronger in the scene than in the frame
+_ALWAYS_AFFORDABLE = 2**27  # bytes
+
+
+class Detection(NamedTuple):
+    mask: np.ndarray  # at the source's size
+    examined: float
+    evidence: Callable[[], np.ndarray] | None = None
 
 
 class Detector(Stateful):
-    STATE = ("convergent_frames", "since_change")
+    STATE = ("model", "front", "convergent_frames")
 
     def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
-        self.settings = settings
-        self.model = model_class(settings.method)(settings.method_settings, shape, settings.seed, team)
-        self.intake, self.watch = Intake(settings), SceneWatch(shape.channels)
-        self.compensator = Compensator(shape if shape.channels == 3 else shape[:2], team)
-        self.album: Album | None = None  # while recovering from a change
-        as_published = settings.warmup.mode == "none" and self.model.PUBLISHED
-        self._follows_scene = {"auto": not as_published, "always": True, "never": False}[
-            settings.scene.follow
-        ]
-        self.model.is_guarded = self._follows_scene
-        self.since_change = _ONE_CHANGE
-        self.unsettled = self.scene_changed = False  # at the latest frame
+        """`shape` is that of the caller's frames."""
+        self.settings, self.shape, self._team = settings, shape, team
+        self.front = FrontEnd(settings, shape, team)
+        grid = Shape(*self.front.geometry.grid, shape.channels)
+        self.model = model_class(settings.method)(settings.method_settings, grid, settings.seed, team)
+        self.model.is_guarded = self.front.follows
+        self.mask = np.zeros(grid[:2], np.uint8)  # the latest, on the grid
         # What the warm-up leaves behind.
         self.report = WarmupReport(settings.warmup.mode)
-        self.convergent_frames = np.zeros(shape[:2], np.int32)
+        self.convergent_frames = np.zeros(grid[:2], np.int32)
         self.levels: np.ndarray | None = None
-
-    @staticmethod
-    def shape_for(settings: Settings, frame_shape: tuple[int, ...]) -> Shape:
-        return Shape(*Intake(settings).size(*frame_shape[:2]), 3 if len(frame_shape) == 3 else 1)
-
-    def parts(self) -> dict[str, Stateful]:
-        """Everything that holds learned state, by its name in a saved model."""
-        parts: dict[str, Stateful] = {
-            "detector": self,
-            **self.model.parts(),
-            "intake": self.intake,
-            "watch": self.watch,
-            "probes": self.watch.probes,
-            "compensator": self.compensator,
-        }
-        return parts if self.album is None else parts | {"album": self.album}
 
     def retune(self, settings: Settings) -> None:
         """Take settings that differ only in keys that need no relearning."""
         self.settings, self.model.settings = settings, settings.method_settings
+        self.front.configure(settings)
 
-    def detect(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
-        """The mask, at processing size."""
-        picture = self.intake(frame)
-        if not self._follows_scene:
-            return self.model.apply(picture, learn, seconds)
-        verdict = self.watch.look(picture, learn)
-        self._note(verdict)
-        if verdict is Verdict.CHANGED and learn:
-            self.intake.forget_range()
-            self.watch.restart()
-            self.album, self.unsettled = Album(self.model.shape), True
-            return np.zeros(picture.shape[:2], np.uint8)
-        picture = self.compensated(picture, self.model.background)
-        if self.album is not None and learn and verdict is not Verdict.UNSETTLED:
-            self._recover(self.album, picture)
-        is_blind = learn and self.album is not None and self.album.seen < _PROVISIONAL_FRAMES
-        self.unsettled = is_blind or verdict is not Verdict.CALM
-        if is_blind or (verdict is Verdict.UNSETTLED and learn):
-            return np.zeros(picture.shape[:2], np.uint8)
-        return self.model.apply(picture, learn, seconds)
+    def detect(self, view: View, learn: bool, seconds: float, is_provisional: bool = False) -> Detection:
+        if view.recentred:
+            self.model.move(*view.recentred, view.picture)
+        if not view.examined:
+            return Detection(np.zeros(self.shape[:2], np.uint8), 0.0)
+        self.mask = mask = self.model.apply(view.picture, learn, seconds, view.valid)
+        if learn:
+            self.front.learn(view, mask, seconds)
+        if is_provisional:
+            mask = _without_ghosts(mask, self.front.scene, view.picture)
+        evidence = self.model.confidence()
+        return Detection(
+            view.source_mask(mask, self._team),
+            view.examined,
+            None if evidence is None else partial(view.mover(), evidence),
+        )
 
-    def compensated(self, picture: np.ndarray, scene: Callable[[], np.ndarray]) -> np.ndarray:
-        return self.compensator(picture, self.watch.probes.gain, self.watch.log_gain, scene)
 
-    def _note(self, verdict: Verdict) -> None:
-        is_change = verdict is Verdict.CHANGED or verdict is Verdict.RELIT
-        self.scene_changed = is_change and self.since_change >= _ONE_CHANGE
-        self.since_change = 0 if is_change else min(self.since_change + 1, _ONE_CHANGE)
+def _without_ghosts(mask: np.ndarray, scene: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """A young model still holds whatever stood in its first frames."""
+    if not cv2.countNonZero(mask):
+        return mask
+    mask, blobs = mask.copy(), Blobs(mask)
+    outlines = measure_outlines(blobs, mask, (as_planes(scene), as_planes(picture)), _GHOST_REACH)
+    blobs.paint(outlines.first_step > _GHOST_RATIO * outlines.second_step, mask, 0)
+    return mask
 
-    def _recover(self, album: Album, picture: np.ndarray) -> None:
-        album.add(picture)
-        if album.seen in (_PROVISIONAL_FRAMES, _REFINED_FRAMES):
-            seed_from_album(self.model, album, picture)
-            self.compensator.forget_scene()
-        if album.seen == _REFINED_FRAMES:
-            self.album = None
+
+def shape_of(frame: np.ndarray) -> Shape:
+    return Shape(frame.shape[0], frame.shape[1], 3 if frame.ndim == 3 else 1)
+
+
+def check_memory(settings: Settings, shape: Shape) -> None:
+    grid = Shape(*geometry_for(settings, *shape[:2]).grid, shape.channels)
+    needed = model_class(settings.method).bytes_needed(settings.method_settings, grid)
+    needed += MODES[settings.warmup.mode].bytes_needed(settings.warmup, grid)
+    if needed > _ALWAYS_AFFORDABLE and needed > (free := available_memory()):
+        scale = max(0.01, int(settings.scale * (0.7 * free / needed) ** 0.5 * 100) / 100)
+        raise FrameError(
+            f"{settings.method} at {grid.width}×{grid.height} needs {needed / 1e9:.1f} GB of memory and "
+            f"{free / 1e9:.1f} GB is free. Set scale={scale}; masks keep the source's size"
+        )

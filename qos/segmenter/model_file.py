@@ -13,13 +13,11 @@ import numpy as np
 from qos.errors import ModelError, QosError, SettingsError
 from qos.files import atomic_writer
 from qos.result import WarmupReport
-from qos.segmenter.detector import Detector
-from qos.segmenter.intake import checked
-from qos.segmenter.training import check_memory
+from qos.segmenter.detector import Detector, check_memory, shape_of
+from qos.frontend.intake import checked
 from qos.settings.keys import KEYS, flatten
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from qos.warmup.album import Album
 from subtractors import METHODS
 from subtractors.lanes.team import Team
 

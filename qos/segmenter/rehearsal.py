@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from qos.segmenter.training import Training
+from qos.frontend.binning import binned
+from qos.frontend.edges import enlarged
+from qos.segmenter.engine import Engine
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
 from subtractors import model_class
@@ -12,12 +14,13 @@ from subtractors.lanes.team import Team
 
 _WARMUP_KERNELS = {
     "none": (),
-    "paper": ("qos.warmup.convergence", "qos.warmup.paper"),
-    "robust": ("qos.warmup.convergence",),
+    "paper": ("qos.warmup.paper",),
+    "robust": (),
 }
 # What a run in any mode can reach, since a scene change is recovered from as in mode `robust`.
-_SHARED_KERNELS = ("qos.scene", "subtractors.common.outline")
+_SHARED_KERNELS = ("qos.frontend", "qos.warmup.convergence", "subtractors.common.outline")
 _BOX = np.s_[14:34, 14:34]
+_SECONDS = 0.2
 
 
 def is_compiled(settings: Settings) -> bool:
@@ -35,14 +38,14 @@ def rehearse(settings: Settings) -> None:
 
 
 def _act_out(settings: Settings, scene: np.ndarray) -> None:
-    """A box is learned and leaves a ghost; then the camera shakes, the light dims and the view changes."""
-    with_box = scene.copy()
+    """A box is learned and leaves a ghost; then the camera shakes, bands roll in and the view changes."""
+    with_box, banded, team = scene.copy(), scene.copy(), Team(1)
     with_box[_BOX] = 255
-    training = Training(settings, scene, Team(1))
-    for _ in range(2):
-        training.feed(with_box, looking_ahead=False)
-    detector = training.finish()
-    for frame in [scene] * 30 + [np.roll(scene, 1, axis=1), scene - scene // 8] + [~scene] * 45:
-        mask = detector.detect(frame, True, 0.04)
-    Blobs(mask)
-    detector.model.rehearse()
+    banded[:24] = scene[:24] - scene[:24] // 4
+    engine = Engine(team)
+    for frame in [with_box] * 2 + [scene] * 6 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
+        mask = engine.step(settings, frame, _SECONDS, True).detection.mask
+    assert engine.settled is not None
+    engine.settled.model.rehearse()
+    small = binned(scene, 2, team)
+    Blobs(enlarged(binned(mask, 2, team), scene, small, 2, team))

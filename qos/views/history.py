@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from qos.result import Result
-from qos.segmenter.intake import Intake
+from qos.frontend.intake import Intake
 from qos.settings.schema import Settings
 
 GRID_POINTS = 96  # along the longer side

@@ -1,6 +1,7 @@
 """What the warm-up modes have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from qos.result import WarmupReport
 from qos.settings.segmenting import WarmupSettings
 from qos.warmup.convergence import STATE_BYTES, Convergence
 from subtractors.base import Shape, Subtractor
+
+# A long job in steps, so that a live run can spread it over frames. Each step yields the bytes it went through.
+Work = Iterator[int]
 
 
 class Warmup(ABC):
@@ -25,8 +29,15 @@ class Warmup(ABC):
     @abstractmethod
     def feed(self, frame: np.ndarray) -> None: ...
 
+    def wants_more(self, looking_ahead: bool) -> bool:
+        return self.ended_by is None
+
+    def skips(self) -> bool:
+        """Let the next frame of a file go by unseen, if it is not wanted."""
+        return False
+
     @abstractmethod
-    def seed(self, latest: np.ndarray) -> None: ...
+    def seed(self, latest: np.ndarray) -> Work: ...
 
     @abstractmethod
     def report(self, final: bool = False) -> WarmupReport: ...

@@ -34,6 +34,7 @@ CONVERGED = 255  # the level of a pixel that takes no more samples
 _CONVERGED, _SEEN, _RETAINED = range(3)  # the columns of a row's tally
 _VALUE, _KEPT, _LEAVING = range(3)  # scratch rows
 _NOW, _WINDOW_AGO = 0, 2  # in `sums`, each followed by the sum of squares
+_FEWEST_PURIFIED = 2
 STATE_BYTES = 168  # for each pixel, beside the window
 
 
@@ -144,6 +145,21 @@ def _advance(
             tally[y, _RETAINED] += total(kept)
 
 
+@kernel
+def _median_retained(share: Share, pixels: _Pixels, out: np.ndarray, width: int) -> None:
+    """Of the values in each ring, found bit by bit."""
+    for y in rows(share):
+        for x in blocks(width):
+            ring = pixels.recent[y, (x - MARGIN) // LANES]
+            count, median = u8(minimum(load(pixels.length, (y, x)), len(ring))), u8(0)
+            for bit in range(7, -1, -1):
+                trial, reaching = median | 1 << bit, u8(0)
+                for place in range(len(ring)):  # places that are still empty hold 0
+                    reaching += u8(load(ring, (place, 0)) >= trial)
+                median = where(reaching > count >> 1, trial, median)
+            store(out, (y, x), where(count >= _FEWEST_PURIFIED, maximum(median, 1), 0))
+
+
 class Convergence:
     """Each pixel's way to its convergent frame. Only pixels where `modelled` is non-zero take part."""
 
@@ -184,6 +200,12 @@ class Convergence:
     def levels(self) -> np.ndarray:
         """A byte for each pixel: CONVERGED, or less the further it has to go."""
         return inner(self._levels, self._rules.width).copy()
+
+    def purified(self) -> np.ndarray:
+        """The median of each pixel's latest retained values, at least 1; or 0 if it has retained too few."""
+        out = np.empty_like(self._levels)
+        self._team.run(_median_retained, len(out), self._pixels, out, self._rules.width)
+        return inner(out, self._rules.width)
 
     def convergent_frames(self) -> np.ndarray:
         """Each pixel's cf, in retained samples. Until it converges, that is all of them."""

@@ -1,128 +1,218 @@
-"""Finding the empty scene in an album, and which parts of each frame show it.
+"""Finding the empty scene among frames, and which parts of each show it."""
 
-Everything here works on the album's small pictures, stacked along the first axis.
-"""
-
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from qos.warmup.base import Work
+from qos.warmup.frame_buffer import Kept, Study, distance
 from subtractors.base import median_of_slots
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 
 _PATCH = 0.1  # of the picture's side: how far away motion still counts against a pixel
-_STILLEST = 0.08  # the share of the pictures that give the first guess
-_TOLERANCE, _FLICKER_WEIGHT = 8, 2.5
+_STILLEST = 0.08  # the share of the frames that give the first guess
+_FLICKER_WEIGHT = 2.5
+_WITNESSES = 16  # frames that are asked whether they agree with a view
+_PURIFIED_ODDS = (
+    2.5  # how much more often than the stillest view the purified one must be seen, to replace it
+)
 _MOVING = 0.05  # a blob with more of its pixels in motion cannot be background
-_LEAST_SUPPORT = 2.5  # what a single picture shows, such as one wave, cannot be either
-_SUPPORT_POWER, _FAINT_OUTLINE = 0.3, 1500
+_LEAST_SUPPORT = 0.08  # share of the witnesses; what a single frame shows, such as one wave, cannot be either
+_SUPPORT_POWER = 0.3
 _OUTLINE_REACH = 2
-_MARGIN = np.ones((5, 5), np.uint8)  # left out around an object
-_SQUARE = np.ones((3, 3), np.uint8)
+_MARGIN, _SQUARE = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 
 
-class _View(NamedTuple):
-    picture: np.ndarray
-    support: np.ndarray  # for each pixel, how many pictures agree with it
+class _Scale(NamedTuple):
+    tolerance: int  # levels that the background may stray, beyond its own flicker
+    faint_outline: int  # levels summed along an outline, below which it says little
+    largest: float  # share of the picture that a blob may have
 
 
-def clear_views(pictures: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """For each picture, where it shows the background. Every pixel is clear in at least one."""
-    motion = np.stack([_largest_channel(each) for each in motion])
-    stillest = _lowest(motion, _STILLEST)
-    tolerance = _tolerance(motion, stillest)
-    scene = _supported(_median(pictures, stillest), pictures, tolerance)
-    views = [_supported(picture, pictures, tolerance) for picture in pictures]
-    usual, usual_motion = _usual_view(pictures, motion, tolerance)
-    # First only the clearest differences: at the finer tolerance a blob may merge with noise around it.
-    for limit in (cv2.add(tolerance, tolerance), tolerance):
-        for view, moving in zip([usual, *views], [usual_motion, *motion], strict=True):
-            _challenge(scene, view, moving, limit)
-    distances = np.stack([_distance(picture, scene.picture) for picture in pictures])
-    # The stillest pictures of a place may have shown an object, and say too little of the water behind it.
-    is_usual = (usual_motion == 0) & (_distance(scene.picture, usual.picture) == 0)
-    tolerance = np.where(
-        is_usual, np.maximum(tolerance, _tolerance(motion, _lowest(distances, _STILLEST))), tolerance
-    )
-    clear = np.stack([cv2.dilate(_objects(each, tolerance), _MARGIN) == 0 for each in distances])
-    nearby = np.stack([cv2.blur(each, (3, 3)) for each in distances])
-    return clear | (~clear.any(axis=0) & (nearby == nearby.min(axis=0)))
+_COARSE, _FINE = _Scale(6, 1500, 1.0), _Scale(6, 300, 0.004)
 
 
-def _lowest(costs: np.ndarray, share: float) -> np.ndarray:
-    """For each pixel, the share of the pictures whose cost is least in a wide patch around it."""
-    side = int(_PATCH * costs[0].size ** 0.5) | 1
-    pooled = np.stack([cv2.boxFilter(each, cv2.CV_32F, (side, side)) for each in costs], axis=-1)
-    count = max(1, round(share * len(costs)))
-    return np.moveaxis(np.argpartition(pooled, count - 1)[..., :count], -1, 0)
+class Hints(NamedTuple):
+    """Pictures of any size that cover the frame."""
+
+    purified: np.ndarray  # the luma that NoIV-1 retained; 0 where it retained too little
+    held: np.ndarray | None = None  # where the first frame alone is known to show the empty scene
+    early: int | None = None  # only so many frames, from the first, give the first guess
 
 
-def _median(pictures: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    chosen = chosen[..., None] if pictures.ndim == 4 else chosen
-    return np.sort(np.take_along_axis(pictures, chosen, axis=0), axis=0)[len(chosen) // 2].copy()
+class _Search:
+    """The empty scene at one scale."""
 
+    def __init__(self, studies: Sequence[Study], scale: _Scale, hints: Hints) -> None:
+        self.studies, self.scale, self.early = studies, scale, studies[: hints.early]
+        self.shape = studies[0].motion.shape
+        self.purified = self.resized(hints.purified)
+        self.held = np.zeros(self.shape, np.bool_) if hints.held is None else self.resized(hints.held) != 0
+        self.witnesses = np.stack([study.picture for study in _some(studies, _WITNESSES)])
+        self.scene, self.tolerance = studies[0].picture.copy(), np.zeros(self.shape, np.uint8)
 
-def _tolerance(motion: np.ndarray, stillest: np.ndarray) -> np.ndarray:
-    """How far the background strays: water and leaves move even in their stillest pictures."""
-    flicker = cv2.blur(np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32), (5, 5))
-    return cv2.convertScaleAbs(flicker, alpha=_FLICKER_WEIGHT, beta=_TOLERANCE)
+    def resized(self, picture: np.ndarray) -> np.ndarray:
+        return cv2.resize(picture, self.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
+    def tolerate(self, flicker: np.ndarray) -> None:
+        """Water and leaves move even in their stillest frames."""
+        allowed = cv2.convertScaleAbs(
+            cv2.blur(flicker, (5, 5)), alpha=_FLICKER_WEIGHT, beta=self.scale.tolerance
+        )
+        self.tolerance = cv2.max(self.tolerance, allowed)
 
-def _largest_channel(picture: np.ndarray) -> np.ndarray:
-    if picture.ndim == 2:
+    def usual_luma(self) -> np.ndarray:
+        """The purified luma or, where there is none yet, the median."""
+        if self.purified.all():
+            return self.purified
+        median = median_of_slots(np.stack([_luma(study.picture) for study in _some(self.early, 7)], axis=1))
+        return np.where(self.purified == 0, median, self.purified)
+
+    def nearest(self, luma: np.ndarray, barred: Sequence[np.ndarray] | None = None) -> np.ndarray:
+        """Each pixel from the frame in which it is nearest to `luma`, and not barred."""
+        picture, least = self.scene.copy(), np.full(self.shape, 255, np.uint8)
+        for index, study in enumerate(self.studies if barred else self.early):
+            cost = cv2.absdiff(_luma(study.picture), luma)
+            cost = cv2.max(cost, self.resized(barred[index])) if barred else cost
+            _paste(study.picture, cv2.compare(cost, least, cv2.CMP_LT), picture)
+            least = cv2.min(least, cost)
         return picture
-    first, second, third = cv2.split(picture)
-    return cv2.max(cv2.max(first, second), third)
 
+    def support(self, picture: np.ndarray) -> np.ndarray:
+        """For each pixel, the share of the witnesses that agree with the picture nearby."""
+        agreeing = sum((distance(picture, each) <= self.tolerance).view(np.uint8) for each in self.witnesses)
+        return cv2.boxFilter(np.asarray(agreeing), cv2.CV_32F, (5, 5)) / len(self.witnesses)
 
-def _distance(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return _largest_channel(cv2.absdiff(picture, other))
+    def challenge(self, study: Study, tolerance: np.ndarray) -> None:
+        """Where the scene differs from a still part of a frame, the one with the outline has the object.
 
-
-def _supported(picture: np.ndarray, pictures: np.ndarray, tolerance: np.ndarray) -> _View:
-    support = np.ones_like(tolerance)
-    for other in pictures[::2]:
-        support += _distance(picture, other) <= tolerance
-    return _View(picture, support)
-
-
-def _usual_view(pictures: np.ndarray, motion: np.ndarray, tolerance: np.ndarray) -> tuple[_View, np.ndarray]:
-    """The median picture, and its motion. Water never holds still or looks the same twice, so an object in
-    it would win on both counts. Amid such a background, the median counts as still and as seen."""
-    picture, support = _supported(median_of_slots(pictures.swapaxes(0, 1)), pictures, tolerance)
-    side = int(3 * _PATCH * tolerance.size**0.5) | 1
-    around = cv2.blur(tolerance, (side, side))
-    fits_in = (around > 2 * _TOLERANCE) & (median_of_slots(motion.swapaxes(0, 1)) < around)
-    return _View(picture, np.maximum(support, int(_LEAST_SUPPORT) + 1)), 255 * (~fits_in).view(np.uint8)
-
-
-def _objects(distance: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
-    differs = cv2.medianBlur(255 * (distance > tolerance).view(np.uint8), 3)
-    return cv2.morphologyEx(differs, cv2.MORPH_CLOSE, _SQUARE)
-
-
-def _challenge(scene: _View, view: _View, motion: np.ndarray, tolerance: np.ndarray) -> None:
-    """Where the scene differs from a still part of the view, the one with the outline has the object.
-
-    The one seen more often gets the benefit of the doubt, which decides for small or faint blobs.
-    """
-    differs = _objects(_distance(view.picture, scene.picture), tolerance)
-    blobs = Blobs(differs)
-    planes = (_as_planes(scene.picture), _as_planes(view.picture))
-    _, _, in_scene, in_view = measure_outlines(blobs, differs, planes, _OUTLINE_REACH)
-    area, support = blobs.table[:, AREA], blobs.sums(view.support)
-    odds = (blobs.sums(scene.support) / support) ** _SUPPORT_POWER
-    is_still = blobs.sums((motion > tolerance // 2).view(np.uint8)) < _MOVING * area
-    wins = is_still & (support > _LEAST_SUPPORT * area)
-    wins &= in_scene + _FAINT_OUTLINE > odds * (in_view + _FAINT_OUTLINE)
-    if wins.any():
+        The one seen more often gets the benefit of the doubt, which decides for small or faint blobs.
+        """
+        differs = _objects(distance(study.picture, self.scene), tolerance)
+        if not cv2.countNonZero(differs):
+            return
+        blobs = Blobs(differs)
+        area = blobs.table[:, AREA]
+        wins = blobs.sums(cv2.compare(study.motion, tolerance >> 1, cv2.CMP_GT)) < 255 * _MOVING * area
+        wins &= area < self.scale.largest * differs.size + 1
+        if not wins.any():
+            return
+        outlines = measure_outlines(blobs, differs, (self.scene, study.picture), _OUTLINE_REACH)
         blobs.paint(~wins, differs, 0)
-        replaced = cv2.dilate(differs, _SQUARE)
-        for new, old in zip(view, scene, strict=True):
-            cv2.copyTo(new, replaced, old)
+        for_scene, for_view = self._votes(blobs, differs, study.picture)
+        odds = ((for_scene + area) / (for_view + area)) ** _SUPPORT_POWER
+        wins &= for_view > max(_LEAST_SUPPORT * len(self.witnesses), 1.0) * area
+        faint = self.scale.faint_outline
+        wins &= outlines.first_step + faint > odds * (outlines.second_step + faint)
+        if wins.any():
+            blobs.paint(~wins, differs, 0)
+            _paste(study.picture, cv2.dilate(differs, _SQUARE), self.scene)
+
+    def _votes(self, blobs: Blobs, where: np.ndarray, picture: np.ndarray) -> list[np.ndarray]:
+        """For each blob, the witnesses that agree with the scene, and with the picture, summed over its pixels."""
+        ys, xs = cv2.findNonZero(where).reshape(-1, 2).T[::-1]
+        seen, sums, votes = self.witnesses[:, ys, :, xs].astype(np.int16), [], np.zeros_like(where)
+        for view, sure in ((self.scene, self.held[ys, xs]), (picture, False)):
+            agree = abs(seen - view[ys, None, :, xs]).max(axis=2) <= self.tolerance[ys, xs, None]
+            votes[ys, xs] = np.where(sure, 2 * len(self.witnesses), agree.sum(axis=1))
+            sums.append(blobs.sums(votes))
+        return sums
+
+    def correct(self, limits: Sequence[np.ndarray]) -> Work:
+        _paste(self.studies[0].picture, self.held.view(np.uint8), self.scene)
+        for limit in limits:
+            for study in self.studies:
+                self.challenge(study, limit)
+                yield 2 * self.scene.size
+
+    def objects(self, distances: np.ndarray) -> np.ndarray:
+        return cv2.dilate(_objects(distances, self.tolerance), _MARGIN)
 
 
-def _as_planes(picture: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(np.atleast_3d(picture).swapaxes(1, 2))
+def find_objects(frames: Sequence[Kept], hints: Hints, objects: list[np.ndarray]) -> Work:
+    """Fill `objects` with a mask for each frame: 255 where it does not show the empty scene.
+
+    Every pixel is clear in at least one of them.
+    """
+    yield from _find_large([frame.coarse for frame in frames], hints, objects)
+    if frames[0].fine.motion.shape != frames[0].coarse.motion.shape:
+        yield from _find_small([frame.fine for frame in frames], hints, objects)
+
+
+def _find_large(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray]) -> Work:
+    search = _Search(studies, _COARSE, hints)
+    pictures, motion = (np.stack(each) for each in zip(*studies, strict=True))
+    stillest = _lowest(motion[: hints.early])
+    search.tolerate(np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32))
+    search.scene = median_of_slots(
+        np.take_along_axis(pictures, stillest[:, :, None], axis=0).swapaxes(0, 1)
+    ).copy()
+    yield pictures.size
+    # In steady traffic the stillest frames hold the side of a lorry, and on water they hold what floats.
+    purified = search.nearest(search.usual_luma())
+    is_rare = search.support(purified) > _PURIFIED_ODDS * search.support(search.scene)
+    _paste(purified, is_rare.view(np.uint8), search.scene)
+    yield 2 * pictures.size
+    # First only the clearest differences: at the finer tolerance a blob may merge with noise around it.
+    yield from search.correct([cv2.add(search.tolerance, search.tolerance), search.tolerance])
+    distances = np.stack([distance(picture, search.scene) for picture in pictures])
+    search.tolerate(np.take_along_axis(motion, _lowest(distances), axis=0).mean(axis=0, dtype=np.float32))
+    objects[:] = map(search.objects, distances)
+    _clear_nearest(objects, distances)
+    yield 2 * pictures.size
+
+
+def _find_small(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray]) -> Work:
+    search = _Search(studies, _FINE, hints)
+    search.scene = search.nearest(search.usual_luma(), objects)
+    yield len(studies) * search.scene.size // 2
+    search.tolerate(median_of_slots(np.stack([study.motion for study in _some(studies, 7)], axis=1)))
+    yield from search.correct([cv2.add(search.tolerance, search.tolerance)])
+    large = [search.resized(each) for each in objects]
+    never_clear = np.full(search.shape, 255, np.uint8)
+    for index, study in enumerate(studies):
+        objects[index] = large[index] | search.objects(distance(study.picture, search.scene))
+        never_clear &= objects[index]
+        yield 2 * search.scene.size
+    for index, study in enumerate(studies):  # each pixel of the scene was taken from some frame
+        objects[index] &= ~(never_clear & cv2.compare(study.picture[:, 0], search.scene[:, 0], cv2.CMP_EQ))
+
+
+def _clear_nearest(objects: list[np.ndarray], distances: np.ndarray) -> None:
+    nearby = np.stack([cv2.blur(each, (3, 3)) for each in distances])
+    for mask, is_cleared in zip(
+        objects, np.all(objects, axis=0) & (nearby == nearby.min(axis=0)), strict=True
+    ):
+        mask[is_cleared] = 0
+
+
+def _some(studies: Sequence[Study], count: int) -> Sequence[Study]:
+    return studies[:: -(-len(studies) // count)]
+
+
+def _lowest(costs: np.ndarray) -> np.ndarray:
+    """For each pixel, the few frames whose cost is least in a wide patch around it."""
+    side, (height, width) = int(_PATCH * costs[0].size ** 0.5) | 1, costs.shape[1:]
+    pooled = np.stack([cv2.boxFilter(each, cv2.CV_32F, (side, side))[::2, ::2] for each in costs], axis=-1)
+    count = max(1, round(_STILLEST * len(costs)))
+    chosen = np.moveaxis(np.argpartition(pooled, count - 1)[..., :count], -1, 0)
+    return chosen.repeat(2, axis=1).repeat(2, axis=2)[:, :height, :width]
+
+
+def _luma(picture: np.ndarray) -> np.ndarray:
+    if picture.shape[1] == 1:
+        return picture[:, 0]
+    return cv2.cvtColor(cv2.merge(list(picture.swapaxes(0, 1))), cv2.COLOR_BGR2GRAY)
+
+
+def _paste(picture: np.ndarray, where: np.ndarray, target: np.ndarray) -> None:
+    for channel in range(picture.shape[1]):
+        cv2.copyTo(picture[:, channel], where, target[:, channel])
+
+
+def _objects(distances: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+    differs = cv2.medianBlur(cv2.compare(distances, tolerance, cv2.CMP_GT), 3)
+    return cv2.morphologyEx(differs, cv2.MORPH_CLOSE, _SQUARE)

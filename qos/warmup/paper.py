@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qos.settings.segmenting import WarmupSettings
-from qos.warmup.base import ConvergingWarmup
+from qos.warmup.base import ConvergingWarmup, Work
 from subtractors.base import Subtractor
 from subtractors.common.chance import pick, roll, uniform
 from subtractors.common.slots import NO_SLOT
@@ -54,8 +54,9 @@ class PaperWarmup(ConvergingWarmup):
         )
         model.collect(frame, inner(self._targets, width))
 
-    def seed(self, latest: np.ndarray) -> None:
+    def seed(self, latest: np.ndarray) -> Work:
         count = inner(self.convergence.count, latest.shape[1])
         held = np.minimum(np.where(count > 0, count, self.frames), self.model.settings.samples)
         del self.convergence  # before the rest of the model's memory is touched, to keep the peak down
         self.model.seed(held.astype(np.uint8), latest)
+        yield 0

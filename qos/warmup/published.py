@@ -3,7 +3,7 @@
 import numpy as np
 
 from qos.result import WarmupReport
-from qos.warmup.base import Warmup
+from qos.warmup.base import Warmup, Work
 
 
 class PublishedStart(Warmup):
@@ -14,8 +14,9 @@ class PublishedStart(Warmup):
         if self.frames == self._needed:
             self.ended_by = "slots_filled"
 
-    def seed(self, latest: np.ndarray) -> None:
+    def seed(self, latest: np.ndarray) -> Work:
         self.model.seed(np.full((1, 1), self.frames, np.uint8), latest, as_published=True)
+        yield 0
 
     def report(self, final: bool = False) -> WarmupReport:
         return WarmupReport(self.settings.mode, self.frames, progress=self.frames / self._needed)

@@ -1,46 +1,107 @@
 """Mode `robust`: convergence says when the scene is ready, and only views of the empty scene seed it."""
 
+import cv2
 import numpy as np
 
 from qos.settings.segmenting import WarmupSettings
-from qos.warmup.album import Album
-from qos.warmup.base import ConvergingWarmup
-from qos.warmup.empty_scene import clear_views
+from qos.warmup.base import ConvergingWarmup, Work
+from qos.warmup.empty_scene import Hints, find_objects
+from qos.warmup.frame_buffer import FrameBuffer, Kept
 from subtractors.base import Shape, Subtractor
 from subtractors.common.slots import NO_SLOT
 
-
-def seed_from_album(model: Subtractor, album: Album, latest: np.ndarray) -> None:
-    """Give each pixel its clear views as samples, spread evenly over time if there are more than slots."""
-    pages = album.pages()
-    clear = clear_views(album.small[pages], album.motion[pages])
-    views = clear.sum(axis=0, dtype=np.int16)
-    held = np.minimum(views, model.settings.samples)
-    seen = np.zeros_like(views)
-    for page, is_clear in zip(pages, clear, strict=True):
-        slots = np.where(is_clear, seen * held // views, NO_SLOT)  # a later view of the same share overwrites
-        model.collect(album.frames[page], slots.astype(np.uint8))
-        seen += is_clear
-    model.seed(held.astype(np.uint8), latest)
+_PROBES_PER_DOUBLING, _DOUBLINGS = 4, 3  # beyond `lookahead_frames`
+_CONTRADICTION, _AT_REST = 25, 4  # levels from the purified value, and from the frame before
+_FEWEST_CONTRADICTED = 12  # pixels
+_WITNESS_STRIDE = 8
 
 
 class RobustWarmup(ConvergingWarmup):
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         super().__init__(settings, model, modelled)
-        self.album = Album(model.shape)
+        self.buffer = FrameBuffer(model.shape, model.team)
+        self._modelled = modelled
+        self._prior: list[Kept] = []
+        self._held: np.ndarray | None = None
+        self._probes: list[Kept] = []
+        self._horizon = settings.lookahead_frames  # the frames of a file that it means to look through
+        self._span = 0  # and those that have gone by
 
     @classmethod
     def bytes_needed(cls, settings: WarmupSettings, shape: Shape) -> int:
-        return super().bytes_needed(settings, shape) + Album.bytes_needed(shape)
+        return super().bytes_needed(settings, shape) + FrameBuffer.bytes_needed(shape)
+
+    def hold(self, scene: np.ndarray, held: np.ndarray) -> None:
+        """Before any frame: `scene` is what lies behind the objects that `held` marks."""
+        self._prior, self._held = [self.buffer.study(scene, -1)], held
+
+    def skips(self) -> bool:
+        """Beyond the first stretch of a file it wants only a few pairs of frames."""
+        gap = 2 * max(
+            self._horizon // (4 * _PROBES_PER_DOUBLING), 1
+        )  # even, so that pairs start on even frames
+        if not (self._is_probing and self._span % gap > 1):
+            return False
+        self._pass_frame()
+        return True
+
+    def wants_more(self, looking_ahead: bool) -> bool:
+        return self.ended_by is None or (looking_ahead and self._span < self._horizon)
 
     def feed(self, frame: np.ndarray) -> None:
-        """Frames that come after the end, when looking ahead, only go into the album."""
-        self.album.add(frame)
+        if not self._is_probing:
+            self.buffer.add(frame)
+        else:
+            probe = self.buffer.study(frame, self._span)
+            if self._span % 2:
+                self._probes.append(probe)
         if self.ended_by is None:
             super().feed(frame)
-        else:
-            self.looked_ahead += 1
+        self._pass_frame()
 
-    def seed(self, latest: np.ndarray) -> None:
-        del self.convergence  # before the model's memory is touched, to keep the peak down
-        seed_from_album(self.model, self.album, latest)
+    def seed(self, latest: np.ndarray, is_final: bool = True) -> Work:
+        """Give each pixel its clear views as samples, spread evenly over time if there are more than slots."""
+        model, early = self.model, [*self._prior, *self.buffer.kept]
+        frames, hints = early + self._probes, Hints(self.convergence.purified(), self._held, len(early))
+        if is_final:
+            del self.convergence  # before the model's memory is touched, to keep the peak down
+        objects: list[np.ndarray] = []
+        yield from find_objects(frames, hints, objects)
+        if self._held is not None:  # the prior is a guess, and only stands in where nothing was seen
+            objects[0] |= ~np.bitwise_and.reduce(objects[1:])
+        views = np.maximum(len(frames) - np.sum(np.stack(objects) >> 7, axis=0, dtype=np.uint8), 1)
+        held = np.minimum(views, model.settings.samples)
+        share, seen = held / views.astype(np.float32), np.full(views.shape, 1e-3, np.float32)
+        for frame, mask in zip(frames, objects, strict=True):
+            model.collect(frame.frame, (seen * share).astype(np.uint8) | (mask & NO_SLOT))
+            seen += mask == 0
+            yield frame.frame.size
+        model.seed(held, latest)
+
+    @property
+    def _is_probing(self) -> bool:
+        return self.ended_by is not None and self._span >= max(self.settings.lookahead_frames, self.frames)
+
+    def _pass_frame(self) -> None:
+        self._span += 1
+        self.looked_ahead = self._span - self.frames
+        may_double = self._horizon < self.settings.lookahead_frames << _DOUBLINGS
+        if self._span == self._horizon and may_double and self._is_unsettled():
+            self._horizon *= 2
+
+    def _is_unsettled(self) -> bool:
+        """Whether convergence failed, or something has since come to rest on its purified values or left them."""
+        if self.ended_by != "quorum" and not self._probes:
+            return True
+        lately = (self.buffer.kept[::_WITNESS_STRIDE] + self._probes)[-_PROBES_PER_DOUBLING:]
+        size = lately[0].fine.motion.shape[::-1]
+        purified, modelled = (
+            cv2.resize(each, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            for each in (self.convergence.purified(), self._modelled)
+        )
+        votes = sum(
+            (cv2.absdiff(picture[:, 0], purified) > _CONTRADICTION) & (motion < _AT_REST)
+            for picture, motion in (frame.fine for frame in lately)
+        )
+        contradicted = (votes >= 2) & (purified != 0) & (modelled != 0)
+        return cv2.countNonZero(cv2.medianBlur(contradicted.view(np.uint8), 3)) >= _FEWEST_CONTRADICTED

@@ -6,6 +6,7 @@ smoothly into its surroundings.
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from subtractors.common.blobs import LABEL, ROW, START, STOP, Blobs
@@ -59,6 +60,11 @@ def _walk(
                         blob[1] += 1
                         blob[2] += _step_across(pictures[0], inner, outer)
                         blob[3] += _step_across(pictures[1], inner, outer)
+
+
+def as_planes(picture: np.ndarray) -> np.ndarray:
+    """A copy of a gray or BGR picture, indexed [y, channel, x]."""
+    return np.stack(cv2.split(picture), axis=1)
 
 
 def measure_outlines(

@@ -167,7 +167,7 @@ def _update(
 
 
 class Model(Subtractor):
-    STATE = (*Subtractor.STATE, "features", "foreground_run", "sigmas", "falloff", "space", "newest")
+    STATE = (*Subtractor.STATE, "features", "foreground_run", "sigmas", "space", "newest")
     STATE_BYTES = 36
 
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
@@ -178,7 +178,6 @@ class Model(Subtractor):
         # For each channel 1 / (2 σ² ln 2), then log2 of the joint kernel's top.
         self.falloff = self.plane(self.channels + 1, dtype=np.float32)
         self.space, self.newest = _GRAY, 0
-        self._bandwidths: Bandwidths | None = None
 
     def describe(self, frame: np.ndarray) -> None:
         self.features, self.previous = self.previous, self.features
@@ -189,17 +188,20 @@ class Model(Subtractor):
 
     def observe(self, frame: np.ndarray, first: bool) -> None:
         if first:
-            self._bandwidths = Bandwidths(self.features.shape, self.width, self.team)
-        assert self._bandwidths is not None
+            self.observations = Bandwidths(self.features.shape, self.width, self.team)
         self.describe(frame)
-        self._bandwidths.add(self.features)
+        self.observations.add(self.features)
 
     def settle(self, held: np.ndarray, as_published: bool) -> None:
-        if self._bandwidths is not None:  # a reseeding from scattered frames keeps the bandwidths it has
-            self._bandwidths.estimate(self.sigmas)
-            self._bandwidths = None
+        self.observations.estimate(self.sigmas)
         self.foreground_run[:], self.newest = 0, self.settings.samples - 1
         self.space = self._choose_space()
+        self.restored()
+
+    def restored(self) -> None:
+        if self.space not in (_CHROMATICITY, _RGB, _GRAY) or (self.channels == 1 and self.space != _GRAY):
+            raise ValueError("no such colour space")
+        self.newest %= self.settings.samples
         used = {_CHROMATICITY: slice(1, 3), _RGB: slice(0, 3), _GRAY: slice(0, 1)}[self.space]
         self.falloff[:, :-1] = 1 / (2 * math.log(2) * self.sigmas**2)
         self.falloff[:, -1] = -np.log2(math.sqrt(2 * math.pi) * self.sigmas[:, used]).sum(axis=1)

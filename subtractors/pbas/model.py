@@ -204,7 +204,7 @@ def _measure_seed(share: Share, arrays: _Arrays, held: np.ndarray, weights: np.n
 
 
 class Model(Subtractor):
-    STATE = (*Subtractor.STATE, "minima", "minima_sum", "controls", "gradient_sums")
+    STATE = (*Subtractor.STATE, "minima", "controls", "gradient_sums")
     STATE_BYTES = 52
     FILL_OFFSETS = _NEIGHBOURS
 
@@ -239,6 +239,9 @@ class Model(Subtractor):
         aim = 0 if as_published else self.minima_sum * np.float32(settings.radius_scale / settings.samples)
         self.controls[:, :, _RADIUS] = np.maximum(aim, settings.radius_min)
         self.controls[:, :, _PERIOD] = _FIRST_PERIOD
+
+    def restored(self) -> None:
+        self.minima.sum(axis=2, out=self.minima_sum)
 
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         settings, weights = self.settings, self._weights()  # from the frame before

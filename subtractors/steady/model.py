@@ -40,7 +40,6 @@ class Model(Subtractor):
 
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
         super().__init__(settings, shape, seed, team)
-        self._binning = self._binning_for(settings, shape)
         self.noise, self.covered = self.plane(3, dtype=np.float32), self.plane(dtype=np.float32)
         self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
         self.anchor, self.rest, self.restless = self.plane(), self.plane(), self.plane()
@@ -60,29 +59,12 @@ class Model(Subtractor):
         )
         self._judge = Judge(self.height, self.width, team)
 
-    @classmethod
-    def grid(cls, settings: Any, shape: Shape) -> Shape:
-        side = cls._binning_for(settings, shape)
-        return Shape(shape.height // side, shape.width // side, shape.channels)
-
     @staticmethod
     def planes(channels: int) -> int:
         return channels + 2
 
-    def observe(self, frame: np.ndarray, first: bool) -> None:
-        self._is_collecting &= not first
-
-    def collect(self, frame: np.ndarray, slots: np.ndarray) -> None:
-        if not self._is_collecting:  # the first frame is the one that the others are lined up with
-            self.run(binning.shrink, as_pixels(frame), self.scene, self._binning, self.width)
-            self._is_collecting = True
-        super().collect(frame, slots)
-
     def describe(self, frame: np.ndarray) -> None:
-        self.run(binning.shrink, as_pixels(frame), self._picture, self._binning, self.width)
-        self.shift[:] = (
-            find_shift(self._picture, self.scene, self._shift, self.width) if self.settings.shake else 0
-        )
+        self.run(binning.shrink, as_pixels(frame), self._picture, 1, self.width)
         self.run(evidence.describe, self._picture, self.features, self._shift, self.width)
 
     def settle(self, held: np.ndarray, as_published: bool) -> None:
@@ -103,7 +85,7 @@ class Model(Subtractor):
             self.unlearned_ms += round(1000 * seconds)
             if self.age % self.tuning.period == 0:
                 self._learn(mask)
-        return self._at_frame_size(mask)
+        return inner(mask, self.width).copy()
 
     def background(self) -> np.ndarray:
         picture = self.as_frame(inner(self.scene, self.width))
@@ -112,8 +94,8 @@ class Model(Subtractor):
         return cv2.resize(picture, (self.shape.width, self.shape.height), interpolation=cv2.INTER_LINEAR)
 
     @staticmethod
-    def _binning_for(settings: Any, shape: Shape) -> int:
-        side = min(shape.height, shape.width)
+    def binning(settings: Any, height: int, width: int) -> int:
+        side = min(height, width)
         return min(settings.binning or max(1, math.isqrt(side // 120)), side)
 
     @property
@@ -165,12 +147,3 @@ class Model(Subtractor):
         if fast:
             return (slow * (self.tuning.slow_turn - 1) + fast) % half
         return half + slow % (self.settings.samples - half)
-
-    def _at_frame_size(self, mask: np.ndarray) -> np.ndarray:
-        (dy, dx), (height, width, _), side = self._shift, self.shape, self._binning
-        if side == 1 and dy == dx == 0:
-            return inner(mask, self.width).copy()
-        columns = binning.columns_of(width, side, dx)
-        out = np.empty((height, width), np.uint8)
-        self.team.run(binning.enlarge, -(-height // side), mask, columns, side, dy, out)
-        return out

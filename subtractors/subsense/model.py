@@ -53,6 +53,7 @@ class Model(Subtractor):
         "last_textured",
         "forced_until",
         "learned",
+        "frame_level",
     )
     STATE_BYTES = 64
     FILL_OFFSETS = _WINDOW
@@ -76,8 +77,8 @@ class Model(Subtractor):
     def planes(channels: int) -> int:
         return 3 * channels
 
-    def parts(self) -> dict[str, Any]:
-        return super().parts() | {"frame_level": self.frame_level}
+    def stored(self, array: np.ndarray) -> np.ndarray:
+        return super().stored(array.swapaxes(0, 1) if array is self.labels else array)
 
     def describe(self, frame: np.ndarray) -> None:
         self.features, self.previous = self.previous, self.features

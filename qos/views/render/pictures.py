@@ -7,7 +7,7 @@ import numpy as np
 
 from qos.pipeline.sink import Status
 from qos.result import Result
-from qos.segmenter.intake import Intake
+from qos.frontend.intake import Intake
 from qos.settings.schema import Settings
 from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW
 

@@ -1,0 +1,64 @@
+"""Averaging squares of a picture onto a coarser grid."""
+
+import math
+
+import numpy as np
+
+from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.ops import f32, u8, u16
+from subtractors.lanes.planes import as_pixels
+from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.vector import LANES
+
+_MOST_TAPS = 15  # each way, so that a square's sum fits 16 bits
+
+
+@step
+def _sum_rows(pixels: np.ndarray, first: int, side: int, stride: int, sums: np.ndarray) -> None:
+    length = pixels.shape[1] * pixels.shape[2]
+    for x in range(0, length - LANES + 1, LANES):
+        column = u16(0)
+        for y in range(first, first + side, stride):
+            column += u16(load(pixels, (y, 0, x)))
+        store(sums, (0, x), column)
+    for x in range(length - length % LANES, length):  # frames have no padding
+        sums[0, x] = 0
+        for y in range(first, first + side, stride):
+            sums[0, x] += pixels[y, 0, x]
+
+
+@kernel
+def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: int) -> None:
+    """Channels stay interleaved, so a row of the picture runs on through the rows of the scratch space."""
+    sums, means = scratch(np.uint16), scratch(np.uint8)
+    _, width, channels = out.shape
+    weight, pitch = 1 / len(range(0, side, stride)) ** 2, np.uint64(side * channels)
+    for y in rows(share):
+        _sum_rows(pixels, y * side, side, stride, sums)
+        for x in range(0, width * side * channels, LANES):
+            square = u16(0)
+            for dx in range(0, side * channels, stride * channels):
+                square += load(sums, (0, x + dx))
+            store(means, (0, x), u8(f32(square) * weight + 0.5))
+        row, mean = out[y], means[0]
+        for column in range(np.uint64(width)):
+            first = column * pitch
+            row[column, 0] = mean[first]
+            if channels == 3:
+                row[column, 1], row[column, 2] = mean[first + np.uint64(1)], mean[first + np.uint64(2)]
+
+
+def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:
+    """The rounded means of whole squares of a contiguous uint8 picture. A side of 1 gives it back."""
+    if side == 1:
+        return picture
+    out = np.empty((picture.shape[0] // side, picture.shape[1] // side, *picture.shape[2:]), np.uint8)
+    stride = -(-side // _MOST_TAPS)
+    team.run(_bin, len(out), as_pixels(picture), out.reshape(*out.shape[:2], -1), side, stride)
+    return out
+
+
+def side_for(height: int, width: int, most_pixels: int) -> int:
+    """The least binning that leaves no more than so many pixels."""
+    return min(math.ceil(math.sqrt(height * width / most_pixels) - 1e-9), height, width)

@@ -1,0 +1,109 @@
+"""Enlarging a mask from the grid so that its edges follow the frame's own pixels."""
+
+from typing import Any
+
+import numpy as np
+
+from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.memory import load
+from subtractors.lanes.ops import bits, lowest_bit
+from subtractors.lanes.planes import (
+    MARGIN,
+    as_pixels,
+    blocks,
+    extend_edges,
+    inner,
+    inside,
+    nearest_row,
+    padded,
+)
+from subtractors.lanes.team import Share, Team, rows
+
+_FAINT = 12.0  # levels between the two sides of an edge, below which its place is mostly interpolated
+_COLOUR_WEIGHT = 1.5
+
+
+@step
+def _colour(pixels: np.ndarray, y: int, x: int) -> tuple[Any, Any, Any]:
+    last = pixels.shape[2] - 1
+    return np.float32(pixels[y, x, 0]), np.float32(pixels[y, x, last // 2]), np.float32(pixels[y, x, last])
+
+
+@step
+def _sides(mask: np.ndarray, picture: np.ndarray, y: int, x: int) -> tuple[Any, ...]:
+    """A linear function of colour that is ½ on the foreground around a cell, and −½ on its background."""
+    blue = green = red = all_blue = all_green = all_red = count = np.float32(0)
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            row, column = nearest_row(y + dy, len(mask)), min(max(x + dx, 0), picture.shape[1] - 1)
+            (b, g, r), is_set = _colour(picture, row, column), np.float32(mask[row, MARGIN + column] != 0)
+            blue, green, red, count = blue + is_set * b, green + is_set * g, red + is_set * r, count + is_set
+            all_blue, all_green, all_red = all_blue + b, all_green + g, all_red + r
+    front = (blue / count, green / count, red / count)
+    back = ((all_blue - blue) / (9 - count), (all_green - green) / (9 - count), (all_red - red) / (9 - count))
+    b, g, r = front[0] - back[0], front[1] - back[1], front[2] - back[2]
+    scale = 1 / (b * b + g * g + r * r + 3 * _FAINT**2)
+    middle = (b * (front[0] + back[0]) + g * (front[1] + back[1]) + r * (front[2] + back[2])) / 2
+    return b * scale, g * scale, r * scale, middle * scale
+
+
+@step
+def _draw_edge(mask: np.ndarray, pictures: tuple, y: int, x: int, side: int, out: np.ndarray) -> None:
+    frame, picture = pictures
+    blue, green, red, middle = _sides(mask, picture, y, x)
+    for dy in range(side):
+        down = (dy + 0.5) / side - 0.5
+        near, far = mask[y], mask[nearest_row(y + (1 if down > 0 else -1), len(mask))]
+        for dx in range(side):
+            across = (dx + 0.5) / side - 0.5
+            here, beside = MARGIN + x, MARGIN + x + (1 if across > 0 else -1)
+            own_row = near[here] + (np.float64(near[beside]) - near[here]) * abs(across)
+            other_row = far[here] + (np.float64(far[beside]) - far[here]) * abs(across)
+            shape = (own_row + (other_row - own_row) * abs(down)) / 255 - 0.5
+            b, g, r = _colour(frame, y * side + dy, x * side + dx)
+            colour = b * blue + g * green + r * red - middle
+            out[y * side + dy, x * side + dx] = 255 if shape + _COLOUR_WEIGHT * colour > 0 else 0
+
+
+@kernel
+def _extend(mask: np.ndarray, width: int) -> None:
+    for y in range(len(mask)):
+        extend_edges(mask, y, width)
+
+
+@kernel
+def _enlarge(share: Share, mask: np.ndarray, pictures: tuple, side: int, out: np.ndarray) -> None:
+    width = pictures[1].shape[1]
+    for y in rows(share):
+        out[y * side : (y + 1) * side] = 0
+        for x in blocks(width):
+            some = every = load(mask, (y, x))
+            for dy in range(-1, 2):
+                for dx in range(-1, 2):
+                    around = load(mask, (nearest_row(y + dy, len(mask)), x + dx))
+                    some, every = some | around, every & around
+            pending, solid = bits((some != 0) & inside(x, width)), bits(every != 0)
+            while pending:
+                lane = lowest_bit(pending)
+                pending &= pending - 1
+                column = x - MARGIN + lane
+                if solid >> lane & 1:
+                    for row in range(y * side, (y + 1) * side):
+                        for dx in range(side):
+                            out[row, column * side + dx] = 255
+                else:
+                    _draw_edge(mask, pictures, y, column, side, out)
+
+
+def enlarged(mask: np.ndarray, frame: np.ndarray, picture: np.ndarray, side: int, team: Team) -> np.ndarray:
+    """The mask of `picture`, which is `frame` binned by `side`, at the size of `frame`."""
+    if side == 1:
+        return mask
+    (height, width), out = mask.shape, np.empty(frame.shape[:2], np.uint8)
+    plane = padded(height, width)
+    inner(plane, width)[:] = mask
+    _extend(plane, width)
+    team.run(_enlarge, height, plane, (as_pixels(frame), as_pixels(picture)), side, out)
+    out[: height * side, width * side :] = out[: height * side, width * side - 1, None]
+    out[height * side :] = out[height * side - 1]
+    return out

@@ -1,0 +1,133 @@
+"""The change of light that the whole view shares: a gain and an offset for each channel."""
+
+from typing import Any
+
+import numpy as np
+
+from qos.frontend.cells import level
+from qos.frontend.thumbnail import COUNT, DD, ED, NOW, REFERENCE
+from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.memory import scratch
+
+GAIN, OFFSET = range(2)  # the rows of an exposure: frame = gain × reference + offset
+LEAST_GAIN, MOST_GAIN = 0.15, 5.0
+_TOLERANCE, _RELATIVE_TOLERANCE = 3.0, 0.04  # within which a cell agrees with an exposure
+_BETTER = 1.15  # times the agreement of a simpler or earlier guess
+_CONSENSUS = 0.5  # of the trust; with less, a slope would describe where the light falls
+_STIFFNESS = 8.0  # levels of contrast below which the cells say little about a slope
+_SAME, _RATIO, _DIFFERENCE, _CONTRAST = range(4)  # guesses
+
+
+@step
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, count: int, share: float) -> Any:
+    """By bisection, to a thousandth of the values' range."""
+    low, high, wanted = np.float32(np.inf), np.float32(-np.inf), np.float32(0)
+    for index in range(count):
+        low, high, wanted = min(low, values[index]), max(high, values[index]), wanted + weights[index]
+    for _ in range(10):
+        middle, below = (low + high) * np.float32(0.5), np.float32(0)
+        for index in range(count):
+            below += weights[index] * (values[index] <= middle)
+        low, high = (middle, high) if below < share * wanted else (low, middle)
+    return (low + high) / 2
+
+
+@step
+def _agreement(cell: np.ndarray, exposure: np.ndarray) -> Any:
+    """Tukey's weight, by the channel that is furthest off."""
+    worst = 0.0
+    for channel in range(3):
+        now, usual = cell[NOW + channel] / cell[COUNT], cell[REFERENCE + channel] / cell[COUNT]
+        error = now - exposure[GAIN, channel] * usual - exposure[OFFSET, channel]
+        worst = max(worst, abs(error) / (_TOLERANCE + _RELATIVE_TOLERANCE * now))
+    return max(1 - worst * worst, 0.0) ** 2
+
+
+@step
+def _support(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray) -> Any:
+    support = 0.0
+    for index in range(len(cells)):
+        if trust[index]:
+            support += trust[index] * _agreement(cells[index], exposure)
+    return support
+
+
+@step
+def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain: float) -> Any:
+    """Of the cells' ratios, of their textures' ratios, or of what they have beyond `gain`."""
+    work, count = scratch(np.float32), 0
+    for index in range(len(cells)):
+        cell = cells[index]
+        if trust[index] and count < work.shape[1]:
+            now, usual = cell[NOW + channel] / cell[COUNT], cell[REFERENCE + channel] / cell[COUNT]
+            if guess == _DIFFERENCE:
+                work[0, count] = now - gain * usual
+            else:
+                ratio = cell[ED] / (cell[DD] + 1e-3) if guess == _CONTRAST else (now + 0.5) / (usual + 0.5)
+                work[0, count] = min(max(ratio, LEAST_GAIN), MOST_GAIN)
+            work[1, count] = trust[index] * (
+                trust[index] if guess == _CONTRAST else min(level(cell, REFERENCE), 30)
+            )
+            count += 1
+    return weighted_quantile(work[0], work[1], count, 0.5)
+
+
+@step
+def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarray) -> None:
+    for channel in range(3):
+        is_scaled = guess == _RATIO or guess == _CONTRAST
+        gain = _median(cells, trust, guess, channel, 1.0) if is_scaled else 1.0
+        is_offset = guess == _DIFFERENCE or guess == _CONTRAST
+        exposure[GAIN, channel] = gain
+        exposure[OFFSET, channel] = _median(cells, trust, _DIFFERENCE, channel, gain) if is_offset else 0.0
+
+
+@step
+def _refit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, fitted: np.ndarray) -> None:
+    """A round of weighted least squares. Where the cells are all alike, the slope stays as it is."""
+    for channel in range(3):
+        total = now_sum = usual_sum = usual_squares = products = 0.0
+        for index in range(len(cells)):
+            if trust[index]:
+                cell = cells[index]
+                weight = trust[index] * _agreement(cell, exposure)
+                now, usual = cell[NOW + channel] / cell[COUNT], cell[REFERENCE + channel] / cell[COUNT]
+                total, now_sum, usual_sum = total + weight, now_sum + weight * now, usual_sum + weight * usual
+                usual_squares, products = (
+                    usual_squares + weight * usual * usual,
+                    products + weight * usual * now,
+                )
+        stiffness = total * _STIFFNESS**2
+        covariance = products - now_sum * usual_sum / total + stiffness * exposure[GAIN, channel]
+        gain = covariance / (usual_squares - usual_sum * usual_sum / total + stiffness)
+        fitted[GAIN, channel] = gain = min(max(gain, LEAST_GAIN), MOST_GAIN)
+        fitted[OFFSET, channel] = (now_sum - gain * usual_sum) / total
+
+
+@step
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for channel in range(3):
+        target[GAIN, channel], target[OFFSET, channel] = source[GAIN, channel], source[OFFSET, channel]
+
+
+@kernel
+def fit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, trial: np.ndarray) -> None:
+    """Update `exposure` from a flat list of cells. Without trusted cells it stays as it is."""
+    total = 0.0
+    for each in trust:
+        total += each
+    if total < 1:
+        return
+    support = _support(cells, trust, exposure)
+    if support < _CONSENSUS * total:
+        support = 0.0  # the light has moved on
+    for guess in range(4):
+        if support * _BETTER < total:
+            _guess(cells, trust, guess, trial)
+            rival = _support(cells, trust, trial)
+            if rival > support * _BETTER:
+                _copy(trial, exposure)
+                support = rival
+    for _ in range(2 if support >= _CONSENSUS * total else 0):
+        _refit(cells, trust, exposure, trial)
+        _copy(trial, exposure)

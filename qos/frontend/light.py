@@ -1,0 +1,248 @@
+"""How the frame's light differs from the reference's, and undoing that.
+
+The light is an exposure for the whole view, times a gain for each row, times a gain that varies over the picture.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from qos.frontend import exposure as exposures
+from qos.frontend.cells import BROKEN, INTACT, PLAIN, UNSEEN, level
+from qos.frontend.exposure import GAIN, OFFSET, weighted_quantile
+from qos.frontend.thumbnail import CELL, CLIPPED, COUNT, NOW, REFERENCE, Thumbnail
+from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.ops import bits, f32, maximum, minimum, total, u8, where
+from subtractors.lanes.planes import MARGIN, as_pixels, blocks, inner, padded
+from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.vector import LANES
+
+_PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
+_NEGLIGIBLE_LEVELS = 0.8
+_DARK = 6.0  # levels added to both sides of a ratio, to steady it
+_LOCAL_CHANGE = 0.035  # of a cell's level, that counts as another light
+_LOCAL_FROM, _LOCAL_FULLY = 0.10, 0.2  # shares of the view; a smaller patch may be a soft object
+_TINT, _TINT_PER_CHANGE = 0.04, 0.35  # how much a light may differ between channels
+_SMOOTHING = (1.0, 4.0)  # sigmas in cells: close by, and to bridge an object
+_LEEWAY = 2.0
+_BAND_CHANGE, _BAND_MAJORITY, _BANDED_ROWS, _DEEPEST_BAND = 0.01, 0.85, 0.1, 1.8
+
+
+class Light(NamedTuple):
+    exposure: np.ndarray  # [GAIN or OFFSET, channel]
+    field: np.ndarray | None  # a further gain, at the thumbnail's size
+    is_neutral: bool
+    brightness: float  # the log of the view's mean level over the reference's
+    unevenness: float  # the mean size of the log of the gain that varies, without the rows'
+    log_gains: np.ndarray  # of each cell, beyond the exposure
+    off_colour: np.ndarray  # the cells whose colour no light explains
+
+
+def neutral_exposure() -> np.ndarray:
+    return np.array([[1.0] * 3, [0.0] * 3])
+
+
+@kernel
+def _trust(kinds: np.ndarray, covered: np.ndarray, trust: np.ndarray) -> None:
+    """A plain cell may be the inside of an object, so it counts only away from any."""
+    height, width = kinds.shape
+    for row in range(height):
+        for column in range(width):
+            is_clear = kinds[row, column] == PLAIN and not covered[row, column]
+            for y in range(max(row - 1, 0), min(row + 2, height)):
+                for x in range(max(column - 1, 0), min(column + 2, width)):
+                    is_clear &= kinds[y, x] != BROKEN
+            trust[row, column] = 1 if kinds[row, column] == INTACT else _PLAIN_TRUST * is_clear
+
+
+@step
+def _ratio(cell: np.ndarray, exposure: np.ndarray, channel: int) -> float:
+    now = (cell[NOW + channel] / cell[COUNT] - exposure[OFFSET, channel]) / exposure[GAIN, channel]
+    return (max(now, 0.0) + _DARK) / (cell[REFERENCE + channel] / cell[COUNT] + _DARK)
+
+
+@kernel
+def _survey(
+    cells: np.ndarray, kinds: np.ndarray, trust: np.ndarray, exposure: np.ndarray, found: tuple
+) -> tuple[float, ...]:
+    """Each cell's log gain beyond the exposure, and whether its colour is off.
+
+    Gives the number of cells seen, the share of them in another light, the brightness, and the levels by which
+    the exposure moves a cell.
+    """
+    log_gains, off_colour = found
+    seen = changed = trusted = 0
+    now_sum = usual_sum = moved = 1e-6
+    for index in range(len(cells)):
+        cell, log_gains[index], off_colour[index] = cells[index], 0, False
+        if kinds[index] == UNSEEN:
+            continue
+        seen += 1
+        blue, green, red = _ratio(cell, exposure, 0), _ratio(cell, exposure, 1), _ratio(cell, exposure, 2)
+        gain = (blue + green + red) / 3
+        log_gains[index] = change = np.log(gain)
+        tint = (max(blue, green, red) - min(blue, green, red)) / (2 * gain)
+        off_colour[index] = tint > _TINT + 2 / (level(cell, NOW) + 1) + _TINT_PER_CHANGE * abs(change)
+        if trust[index] and not off_colour[index]:
+            trusted += 1
+            changed += abs(change) > _LOCAL_CHANGE + 1 / (level(cell, NOW) + 1)
+            now_sum, usual_sum = now_sum + level(cell, NOW), usual_sum + level(cell, REFERENCE)
+            for channel in range(3):
+                usual = cell[REFERENCE + channel] / cell[COUNT]
+                moved += abs((exposure[GAIN, channel] - 1) * usual + exposure[OFFSET, channel]) / 3
+    return float(seen), changed / max(seen, 1), np.log(now_sum / usual_sum), moved / max(trusted, 1)
+
+
+@kernel
+def _pixel_gains(
+    pictures: tuple, valid: np.ndarray, exposure: np.ndarray, gains: np.ndarray, width: int
+) -> int:
+    """Each pixel's gain beyond the exposure. Gives the rows in which nearly all have changed the same way."""
+    now_planes, usual_planes = pictures
+    banded, channels = 0, now_planes.shape[1]
+    for y in range(len(gains)):
+        seen = brighter = darker = 0
+        for x in blocks(width):
+            now = usual = f32(_DARK * channels)
+            counts = load(valid, (y, x)) != 0
+            for channel in range(channels):
+                value = load(now_planes, (y, channel, x))
+                now += maximum(f32(value) - exposure[OFFSET, channel], 0) * (1 / exposure[GAIN, channel])
+                usual += f32(load(usual_planes, (y, channel, x)))
+                counts &= value < CLIPPED
+            gain = now / usual
+            store(gains, (y, x), gain)
+            seen += total(counts)
+            brighter += total(counts & (gain > 1 + _BAND_CHANGE))
+            darker += total(counts & (gain < 1 - _BAND_CHANGE))
+        banded += max(brighter, darker) > _BAND_MAJORITY * seen + CELL
+    return banded
+
+
+@kernel
+def _find_bands(
+    gains: np.ndarray, valid: np.ndarray, trust: np.ndarray, bands: np.ndarray, width: int
+) -> None:
+    """Each row's gain, as far as the stretches of the row agree on it."""
+    work = scratch(np.float32)
+    for y in range(len(bands)):
+        count = 0
+        for column in range(width // CELL):
+            x = MARGIN + column * CELL
+            if valid[y, x] and valid[y, x + CELL - 1] and trust[y // CELL, column]:
+                work[0, count], work[1, count] = 0, 1
+                for dx in range(CELL):
+                    work[0, count] += gains[y, x + dx] / CELL
+                count += 1
+        bands[y] = 1
+        if count >= 3:
+            low, middle = (
+                weighted_quantile(work[0], work[1], count, 0.2),
+                weighted_quantile(work[0], work[1], count, 0.5),
+            )
+            high = weighted_quantile(work[0], work[1], count, 0.8)
+            if high - low < _LOCAL_CHANGE + abs(middle - 1) / 2 and max(middle, 1 / middle) < _DEEPEST_BAND:
+                bands[y] = middle
+
+
+class LightEstimator:
+    def __init__(self, now: Thumbnail, reference: Thumbnail) -> None:
+        self._now, self._reference = now, reference
+        self._gains = padded(len(now.planes), now.width, dtype=np.float32)
+        self._trial = neutral_exposure()
+
+    def estimate(
+        self, last: np.ndarray, sums: np.ndarray, kinds: np.ndarray, covered: np.ndarray, valid: np.ndarray
+    ) -> Light:
+        """`last` is the exposure of the frame before, and `covered` marks the cells that had foreground."""
+        exposure, cells, width = last.copy(), sums.reshape(kinds.size, -1), self._now.width
+        trust, log_gains = np.empty((2, *kinds.shape), np.float32)
+        off_colour = np.empty(kinds.shape, np.bool_)
+        _trust(kinds, covered, trust)
+        exposures.fit(cells, trust.ravel(), exposure, self._trial)
+        seen, changed, brightness, moved = _survey(
+            cells, kinds.ravel(), trust.ravel(), exposure, (log_gains.ravel(), off_colour.ravel())
+        )
+        banded = _pixel_gains((self._now.planes, self._reference.planes), valid, exposure, self._gains, width)
+        gains, field, unevenness = inner(self._gains, width), None, 0.0
+        if banded > _BANDED_ROWS * len(gains) * seen / kinds.size:
+            bands = np.empty(len(gains), np.float32)
+            _find_bands(self._gains, valid, (kinds != UNSEEN) & (covered == 0), bands, width)
+            field = np.repeat(bands[:, None], width, axis=1)
+            gains = gains / field
+            log_gains -= np.log(cv2.resize(bands, (1, len(kinds)), interpolation=cv2.INTER_AREA))
+            changed = int(np.count_nonzero((abs(log_gains) > _LOCAL_CHANGE) & (trust > 0))) / max(seen, 1)
+        # In a small region, even a soft object is a large share of the cells.
+        changed *= min(1.0, 2.5 * seen / kinds.size)
+        if changed > _LOCAL_FROM:
+            strength = min((changed - _LOCAL_FROM) / (_LOCAL_FULLY - _LOCAL_FROM), 1)
+            local, unevenness = _local_gains(log_gains * strength, trust * ~off_colour, gains)
+            field = local if field is None else field * local
+        is_neutral = field is None and moved < _NEGLIGIBLE_LEVELS
+        return Light(exposure, field, is_neutral, brightness, unevenness, log_gains, off_colour)
+
+
+def _local_gains(log_gains: np.ndarray, trust: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, float]:
+    """A smooth gain through the trusted cells.
+
+    Sun and lamps also make edges. So where neighbouring cells disagree with the smooth gain, each pixel
+    may have its own, within the range that they span.
+    """
+    weighted, (near, far) = np.dstack([log_gains * trust, trust]), _SMOOTHING
+    pooled = cv2.GaussianBlur(weighted, (0, 0), near) + 0.02 * cv2.GaussianBlur(weighted, (0, 0), far)
+    smooth = pooled[..., 0] / (pooled[..., 1] + 1e-4)
+    departure = _LEEWAY * (log_gains - smooth) * (trust > 0)
+    around = np.ones((3, 3), np.uint8)
+    bounds = np.dstack(
+        [np.minimum(cv2.erode(departure, around), 0), np.maximum(cv2.dilate(departure, around), 0)]
+    )
+    bounds = cv2.resize(np.exp(bounds + smooth[..., None]), None, fx=CELL, fy=CELL)[
+        : len(gains), : gains.shape[1]
+    ]
+    return np.minimum(np.maximum(gains, bounds[..., 0]), bounds[..., 1]), float(abs(smooth).mean())
+
+
+@kernel
+def _undo(share: Share, pictures: tuple, factors: np.ndarray, offsets: np.ndarray, side: float) -> None:
+    """Rows are flat. A clipped value could be anything beyond, so there the scene's is believed."""
+    pixels, scene, out = pictures
+    length, last = pixels.shape[1], len(factors) - 1
+    for y in rows(share):
+        place = min(max((y + 0.5) / side - 0.5, 0.0), last)
+        upper, lower, part = int(place), min(int(place) + 1, last), place - int(place)
+        for start in range(0, length, LANES):
+            x = min(start, length - LANES)
+            value, factor = load(pixels, (y, x)), load(factors, (upper, x))
+            factor += (load(factors, (lower, x)) - factor) * part
+            undone = u8(minimum(maximum((f32(value) - load(offsets, (x,))) * factor + 0.5, 0), 255))
+            if bits((value >= CLIPPED) | (value == 0)):
+                known = load(scene, (y, x))
+                undone = where(value >= CLIPPED, maximum(undone, known), undone)
+                undone = where(value == 0, minimum(undone, known), undone)
+            store(out, (y, x), undone)
+
+
+def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    gain, offset = exposure[:, : picture[0, 0].size]
+    return cv2.transform(picture, np.column_stack([np.diag(1 / gain), -offset / gain]))
+
+
+def undo(light: Light, picture: np.ndarray, scene: np.ndarray, side: int, team: Team) -> np.ndarray:
+    """The picture in the scene's light. `side` is how many of its pixels make one of the thumbnail."""
+    if light.is_neutral or picture[0].size < LANES:
+        return picture
+    height, width = picture.shape[:2]
+    gain, offset = light.exposure[:, : picture.size // (height * width)].astype(np.float32)
+    if light.field is None:
+        factors = np.tile(1 / gain, (1, width))
+    else:
+        field = cv2.copyMakeBorder(1 / light.field, 0, 0, 0, 1, cv2.BORDER_REPLICATE)
+        factors = cv2.resize(cv2.merge([field / each for each in gain]), None, fx=side, fy=1).reshape(
+            len(field), -1
+        )
+    out = np.empty_like(picture)
+    pictures = (as_pixels(picture).reshape(height, -1), scene.reshape(height, -1), out.reshape(height, -1))
+    team.run(_undo, height, pictures, factors, np.tile(offset, width), float(side))
+    return out

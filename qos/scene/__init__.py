@@ -1,1 +1,0 @@
-"""Noticing that the whole view has changed, and undoing a change of light."""

@@ -1,0 +1,119 @@
+"""Running the lifecycle: which model gives each frame's mask, and when a new one is learned."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from qos.frontend.fit import Fit
+from qos.frontend.view import View
+from qos.segmenter.detector import Detection, Detector
+from qos.segmenter.learner import CHANGE, Learner
+from qos.segmenter.lifecycle import Phase, Signal, next_phase
+from qos.segmenter.visitors import Visitors
+from qos.settings.schema import Settings
+from subtractors.lanes.team import Team
+
+_CONFIRMED, _CONFIRMED_WARMING_UP = 0.15, 1.0  # seconds that a misfit lasts before it is a scene change
+_ONE_CHANGE = 2.0  # seconds; changes nearer to each other than this are one event
+
+
+class Outcome(NamedTuple):
+    detection: Detection
+    phase: Phase  # in which the mask was made
+    detector: Detector | None  # that made it
+    change_began: float | None  # seconds ago, if this frame confirms a scene change
+
+
+class Engine:
+    def __init__(self, team: Team, settled: Detector | None = None) -> None:
+        self._team, self.settled = team, settled
+        self.phase = Phase.READY if settled else Phase.WARMING_UP
+        self.learner: Learner | None = None
+        self._is_asked = False  # to relearn
+        self._visitors: Visitors | None = None
+        self._changing, self._calm = 0.0, math.inf  # seconds of misfit in a row; since the last scene change
+
+    @property
+    def detector(self) -> Detector | None:
+        """The one that stands for the scene as it is now, once the first warm-up is over."""
+        return self.learner.detector if self.learner and self.phase is Phase.RECOVERING else self.settled
+
+    def relearn(self) -> None:
+        self._visitors, self._is_asked = None, True
+        self.restart_learner()
+
+    def restart_learner(self) -> None:
+        self.learner = None
+        self._signal(Signal.UNSEEDED)
+
+    def resize(self) -> None:
+        self.settled = self.learner = self._visitors = None
+        self._signal(Signal.RESIZED)
+
+    def preview(self, settings: Settings, frame: np.ndarray, seconds: float) -> None:
+        self.learner = self.learner or Learner(settings, frame, self._team)
+        self.learner.feed(frame, seconds, looking_ahead=True)
+
+    def rewind(self) -> None:
+        if self.learner and self.phase is Phase.WARMING_UP:
+            self.learner.finish()
+            self.learner.detector.front.rewind()
+            self._adopt(self.learner)
+
+    def step(self, settings: Settings, frame: np.ndarray, seconds: float, learn: bool) -> Outcome:
+        detector, view = self.settled, None
+        if detector:
+            view = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
+            self._follow(detector, view, learn)
+        is_changing, is_provisional = self.phase is Phase.CHANGING, False
+        # Freezing stops what the segmenter starts by itself, and not what the user has asked for.
+        if self.phase is not Phase.READY and (learn or self._is_asked or not detector):
+            mode = "" if self._is_asked or not detector else "robust"
+            learner = self.learner = self.learner or Learner(
+                settings, frame, self._team, mode, self._visitors
+            )
+            had_masks, own_view = learner.has_masks, learner.feed(frame, seconds)
+            self._signal(Signal.SEEDED if had_masks and learner.has_masks else Signal.UNSEEDED)
+            if self.phase in (Phase.WARMING_UP, Phase.RECOVERING):
+                detector, view = learner.detector, own_view if had_masks and learner.has_masks else None
+                is_provisional = learn = True
+            was_changing = self._changing > 0 and not learner.has_masks
+            is_changing = self.phase is Phase.CHANGING or learner.restarted_for == CHANGE or was_changing
+        elif self.learner and self.phase is Phase.RECOVERING:
+            detector, is_provisional = self.learner.detector, True
+            view = detector.front(frame, seconds)
+        if detector and view:
+            detection = detector.detect(view, learn, seconds, is_provisional)
+        else:
+            detection = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
+        is_abrupt = bool(view and view.is_abrupt and self.phase is not Phase.WARMING_UP)
+        outcome = Outcome(detection, self.phase, detector, self._note_change(is_changing, is_abrupt, seconds))
+        if self.learner and self.learner.is_done:
+            self._adopt(self.learner)
+        return outcome
+
+    def _follow(self, settled: Detector, view: View, learn: bool) -> None:
+        before = self.phase
+        self._signal(Signal.MISFITS if view.fit.is_change else Signal.FITS)
+        if self.phase is Phase.READY and (self._is_asked or (view.fit is Fit.STRAINED and learn)):
+            self._signal(Signal.RELEARN)
+        if self.phase is not before:
+            keeps_visitors = self.phase is not Phase.READY and not self._is_asked
+            self.learner, self._visitors = None, Visitors.of(settled, view) if keeps_visitors else None
+
+    def _adopt(self, learner: Learner) -> None:
+        if self.settled and not self._is_asked:  # the report stays that of the warm-up that the user chose
+            learner.detector.report = self.settled.report
+        self.settled, self.learner, self._visitors, self._is_asked = learner.detector, None, None, False
+        self._signal(Signal.CONVERGED)
+
+    def _note_change(self, is_changing: bool, is_abrupt: bool, seconds: float) -> float | None:
+        self._changing = self._changing + seconds if is_changing else 0.0
+        confirmed = _CONFIRMED_WARMING_UP if self.phase is Phase.WARMING_UP else _CONFIRMED
+        is_change, is_new = is_abrupt or self._changing > confirmed, self._calm > _ONE_CHANGE
+        self._calm = 0.0 if is_change else self._calm + seconds
+        return max(self._changing - seconds, 0.0) if is_change and is_new else None
+
+    def _signal(self, signal: Signal) -> None:
+        self.phase = next_phase(self.phase, signal)
