@@ -104,11 +104,11 @@ class Subtractor(Stateful, ABC):
         return self.segment(frame, learn, seconds)
 
     def confidence(self) -> np.ndarray | None:
-        """A new picture of the latest frame's evidence, 128 being just enough; None if there is no soft answer."""
+        """A new picture of the latest frame's evidence, 128 being just enough; None without a soft answer."""
         return None
 
     def move(self, dy: int, dx: int, frame: np.ndarray) -> None:
-        """Move what was learned down and right. What comes into view takes half its samples from the frame."""
+        """Move what was learned down and right. New pixels take half their samples from the frame."""
         for name in self.STATE:
             if self._is_plane(array := getattr(self, name)):
                 pixels = self.stored(array)

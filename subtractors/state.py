@@ -12,7 +12,7 @@ class Stateful:
     STATE: ClassVar[tuple[str, ...]] = ()
 
     def state(self) -> dict[str, np.ndarray]:
-        entries = {}
+        entries: dict[str, np.ndarray] = {}
         for name in self.STATE:
             if isinstance(value := getattr(self, name), Stateful):
                 entries |= {f"{name}.{key}": array for key, array in value.state().items()}

@@ -75,9 +75,9 @@ def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain
 @step
 def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarray) -> None:
     for channel in range(3):
-        is_scaled = guess == _RATIO or guess == _CONTRAST
+        is_scaled = guess in (_RATIO, _CONTRAST)
         gain = _median(cells, trust, guess, channel, 1.0) if is_scaled else 1.0
-        is_offset = guess == _DIFFERENCE or guess == _CONTRAST
+        is_offset = guess in (_DIFFERENCE, _CONTRAST)
         exposure[GAIN, channel] = gain
         exposure[OFFSET, channel] = _median(cells, trust, _DIFFERENCE, channel, gain) if is_offset else 0.0
 

@@ -14,8 +14,8 @@ from qos.frontend.view import Geometry, View
 from qos.settings.schema import Settings
 from subtractors import model_class
 from subtractors.base import Shape
-from subtractors.common.shifting import shifted, uncovered
 from subtractors.common.clock import rate
+from subtractors.common.shifting import shifted, uncovered
 from subtractors.lanes.planes import inner, padded
 from subtractors.lanes.team import Team
 from subtractors.state import Stateful
@@ -25,6 +25,7 @@ _REFERENCE_SECONDS, _USUAL_SECONDS = 8.0, 10.0
 _LANDMARKS_AFTER = 0.35  # seconds; until then even water looks steady
 _DRIFT = 1.0  # levels that the reference leans to the actual light, so that compensation fades away
 _MOST_SHIFT, _MOST_TURN = 0.3, 0.1  # of the half diagonal; and of zoom and roll together
+_SQUARE = np.ones((3, 3), np.uint8)
 _ERODE = np.ones((2 * thumbnail.REACH + 1,) * 2, np.uint8)
 
 
@@ -76,7 +77,7 @@ class FrontEnd(Stateful):
         self.intake.fixed_range = settings.input.range
         self._region = self.watched = None  # at the source's size, and on the grid
         height, width = self.geometry.thumbnail
-        self._watched_small = np.full((height, width), 255, np.uint8)
+        self._watched_small: np.ndarray = np.full((height, width), 255, np.uint8)
         if settings.regions.include or settings.regions.exclude:
             self._region = region_mask(settings.regions, *self.geometry.source)
             self.watched = cv2.resize(self._region, self.geometry.grid[::-1], interpolation=cv2.INTER_AREA)
@@ -150,7 +151,7 @@ class FrontEnd(Stateful):
     def _compare(self, motion: Motion) -> np.ndarray:
         self._aligned, self._moved_valid, self._compared = self._small, self._valid, motion
         if motion != STILL:
-            matrix, (height, width) = motion.matrix(self.geometry.centre), self.geometry.thumbnail
+            matrix, width = motion.matrix(self.geometry.centre), self.geometry.thumbnail[1]
             self._aligned = _moved_back(self._small, matrix)
             self._moved_valid = np.zeros_like(self._valid)
             inner(self._moved_valid, width)[:] = _still_valid(self._watched_small, matrix)
@@ -221,15 +222,15 @@ class FrontEnd(Stateful):
 
     def _learn_scene(self, view: View, mask: np.ndarray) -> None:
         shrink, (rows, columns) = self.geometry.shrink, self.covered.shape
-        small_mask = cv2.dilate(binned(mask, shrink, self._team), None)
+        small_mask = cv2.dilate(binned(mask, shrink, self._team), _SQUARE)
         self.covered[:] = cv2.resize(small_mask, (columns, rows), interpolation=cv2.INTER_AREA) > 0
-        cv2.copyTo(view.picture, ~cv2.dilate(mask, None, iterations=2), self.scene)
+        cv2.copyTo(view.picture, cv2.bitwise_not(cv2.dilate(mask, _SQUARE, iterations=2)), self.scene)
         target = self._aligned.astype(np.float32)
         if view.picture is not view.binned:
             undone = binned(view.picture, shrink, self._team)
             target = undone + np.clip(target - undone, -_DRIFT, _DRIFT)
         share = rate(self.idle_seconds, _REFERENCE_SECONDS)
-        cv2.accumulateWeighted(target, self.reference, share, cv2.compare(small_mask, 0, cv2.CMP_EQ))
+        cv2.accumulateWeighted(target, self.reference, share, (small_mask == 0).view(np.uint8))
         self.restored()
 
 

@@ -1,6 +1,6 @@
 """How the frame's light differs from the reference's, and undoing that.
 
-The light is an exposure for the whole view, times a gain for each row, times a gain that varies over the picture.
+The light is an exposure for the whole view, times a gain for each row, times a gain that varies locally.
 """
 
 from typing import NamedTuple
@@ -69,8 +69,8 @@ def _survey(
 ) -> tuple[float, ...]:
     """Each cell's log gain beyond the exposure, and whether its colour is off.
 
-    Gives the number of cells seen, the share of them in another light, the brightness, and the levels by which
-    the exposure moves a cell.
+    Gives the number of cells seen, the share of them in another light, the brightness, and the levels by
+    which the exposure moves a cell.
     """
     log_gains, off_colour = found
     seen = changed = trusted = 0

@@ -1,4 +1,4 @@
-"""Small pictures, compared cell by cell. Alignment, light and scene changes are all judged from these sums."""
+"""Small pictures, compared cell by cell. Alignment, light and scene changes are judged from these sums."""
 
 import numpy as np
 

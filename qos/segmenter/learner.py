@@ -30,7 +30,7 @@ _SEEDING_BYTES_A_SECOND = 250e6  # of video time: about a third of a core
 
 
 class Learner:
-    """Takes frames until `is_done`; then `detector` is settled. In mode `robust` it `has_masks` long before."""
+    """Takes frames until `is_done`; then `detector` is settled. In mode `robust` it `has_masks` sooner."""
 
     def __init__(
         self,

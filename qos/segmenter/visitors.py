@@ -27,7 +27,7 @@ class Visitors(NamedTuple):
             return None
         side = 2 * round(_MARGIN * len(detector.mask)) + 3
         move = view.mover()
-        mask = cv2.compare(cv2.dilate(move(detector.mask), np.ones((side, side), np.uint8)), 0, cv2.CMP_GT)
+        mask = (cv2.dilate(move(detector.mask), np.ones((side, side), np.uint8)) > 0) * np.uint8(255)
         return cls(move(detector.front.scene.copy()), mask)
 
     def behind(self, picture: np.ndarray) -> np.ndarray | None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from qos.result import Result
 from qos.frontend.intake import Intake
+from qos.result import Result
 from qos.settings.schema import Settings
 
 GRID_POINTS = 96  # along the longer side

@@ -10,7 +10,7 @@ from qos.settings.segmenting import WarmupSettings
 from qos.warmup.convergence import STATE_BYTES, Convergence
 from subtractors.base import Shape, Subtractor
 
-# A long job in steps, so that a live run can spread it over frames. Each step yields the bytes it went through.
+# A long job in steps, which a live run can spread over frames. Each step yields the bytes it went through.
 Work = Iterator[int]
 
 

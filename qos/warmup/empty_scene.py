@@ -52,7 +52,8 @@ class _Search:
         self.purified = self.resized(hints.purified)
         self.held = np.zeros(self.shape, np.bool_) if hints.held is None else self.resized(hints.held) != 0
         self.witnesses = np.stack([study.picture for study in _some(studies, _WITNESSES)])
-        self.scene, self.tolerance = studies[0].picture.copy(), np.zeros(self.shape, np.uint8)
+        self.scene = studies[0].picture.copy()
+        self.tolerance: np.ndarray = np.zeros(self.shape, np.uint8)
 
     def resized(self, picture: np.ndarray) -> np.ndarray:
         return cv2.resize(picture, self.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
@@ -73,7 +74,8 @@ class _Search:
 
     def nearest(self, luma: np.ndarray, barred: Sequence[np.ndarray] | None = None) -> np.ndarray:
         """Each pixel from the frame in which it is nearest to `luma`, and not barred."""
-        picture, least = self.scene.copy(), np.full(self.shape, 255, np.uint8)
+        picture = self.scene.copy()
+        least: np.ndarray = np.full(self.shape, 255, np.uint8)
         for index, study in enumerate(self.studies if barred else self.early):
             cost = cv2.absdiff(_luma(study.picture), luma)
             cost = cv2.max(cost, self.resized(barred[index])) if barred else cost
@@ -112,7 +114,7 @@ class _Search:
             _paste(study.picture, cv2.dilate(differs, _SQUARE), self.scene)
 
     def _votes(self, blobs: Blobs, where: np.ndarray, picture: np.ndarray) -> list[np.ndarray]:
-        """For each blob, the witnesses that agree with the scene, and with the picture, summed over its pixels."""
+        """The witnesses that agree with the scene, and with the picture, summed over each blob's pixels."""
         ys, xs = cv2.findNonZero(where).reshape(-1, 2).T[::-1]
         seen, sums, votes = self.witnesses[:, ys, :, xs].astype(np.int16), [], np.zeros_like(where)
         for view, sure in ((self.scene, self.held[ys, xs]), (picture, False)):
@@ -172,7 +174,7 @@ def _find_small(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray
     search.tolerate(median_of_slots(np.stack([study.motion for study in _some(studies, 7)], axis=1)))
     yield from search.correct([cv2.add(search.tolerance, search.tolerance)])
     large = [search.resized(each) for each in objects]
-    never_clear = np.full(search.shape, 255, np.uint8)
+    never_clear: np.ndarray = np.full(search.shape, 255, np.uint8)
     for index, study in enumerate(studies):
         objects[index] = large[index] | search.objects(distance(study.picture, search.scene))
         never_clear &= objects[index]

@@ -60,7 +60,7 @@ class RobustWarmup(ConvergingWarmup):
         self._pass_frame()
 
     def seed(self, latest: np.ndarray, is_final: bool = True) -> Work:
-        """Give each pixel its clear views as samples, spread evenly over time if there are more than slots."""
+        """Give each pixel its clear views as samples, spread evenly over time if slots are too few."""
         model, early = self.model, [*self._prior, *self.buffer.kept]
         frames, hints = early + self._probes, Hints(self.convergence.purified(), self._held, len(early))
         if is_final:
@@ -90,7 +90,7 @@ class RobustWarmup(ConvergingWarmup):
             self._horizon *= 2
 
     def _is_unsettled(self) -> bool:
-        """Whether convergence failed, or something has since come to rest on its purified values or left them."""
+        """Whether convergence failed, or something at rest has since contradicted its purified values."""
         if self.ended_by != "quorum" and not self._probes:
             return True
         lately = (self.buffer.kept[::_WITNESS_STRIDE] + self._probes)[-_PROBES_PER_DOUBLING:]

@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
+from qos.frontend.intake import Intake
 from qos.pipeline.sink import Status
 from qos.result import Result
-from qos.frontend.intake import Intake
 from qos.settings.schema import Settings
 from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW
 
