@@ -15,7 +15,6 @@ from subtractors.lanes.planes import blocks, inside, nearest_row
 from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 from subtractors.steady.binning import NEUTRAL
-from subtractors.steady.shake import Shift
 from subtractors.steady.tuning import Cues
 
 ONE = 64  # the byte that stands for just enough evidence
@@ -45,7 +44,9 @@ class Findings(NamedTuple):
 
 
 @kernel
-def describe(share: Share, picture: np.ndarray, features: np.ndarray, shift: Shift, width: int) -> None:
+def describe(
+    share: Share, picture: np.ndarray, features: np.ndarray, shift: tuple[int, int], width: int
+) -> None:
     """The picture's features, moved back by the shift so that they line up with the model."""
     height, channels = picture.shape[:2]
     for y in rows(share):
@@ -147,7 +148,7 @@ def _differences(pixel: _Sample, sample: _Sample, darkest: Lanes, cues: Cues) ->
 
 
 @step
-def _in_view(y: int, x: int, shift: Shift, height: int, width: int) -> Flags:
+def _in_view(y: int, x: int, shift: tuple[int, int], height: int, width: int) -> Flags:
     """Where the shifted frame and the model overlap, less the rim at which only one has real neighbours."""
     dy, dx = shift
     rim_y, rim_x = int(dy != 0), int(dx != 0)
@@ -157,7 +158,12 @@ def _in_view(y: int, x: int, shift: Shift, height: int, width: int) -> Flags:
 
 @kernel
 def weigh(
-    share: Share, model: tuple[np.ndarray, ...], findings: Findings, cues: Cues, shift: Shift, width: int
+    share: Share,
+    model: tuple[np.ndarray, ...],
+    findings: Findings,
+    cues: Cues,
+    shift: tuple[int, int],
+    width: int,
 ) -> None:
     features, samples, noise, restless = model
     for y in rows(share):

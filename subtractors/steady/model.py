@@ -11,7 +11,6 @@ from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
 from subtractors.steady import binning, evidence, learning
 from subtractors.steady.ghosts import keep_only_ghosts
-from subtractors.steady.shake import find_shift
 from subtractors.steady.tuning import Cues, Tuning
 from subtractors.steady.verdict import Judge
 
@@ -30,7 +29,6 @@ class Model(Subtractor):
         "anchor",
         "rest",
         "restless",
-        "shift",
         "colourless",
         "unlearned_ms",
     )
