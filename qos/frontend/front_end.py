@@ -1,5 +1,7 @@
 """The front end of one model: it keeps a reference of the scene, and holds each frame against it."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -36,6 +38,11 @@ def geometry_for(settings: Settings, height: int, width: int) -> Geometry:
     return Geometry((height, width), grid, side, side_for(*grid, thumbnail.PIXELS))
 
 
+def follows_scene(settings: Settings) -> bool:
+    as_published = settings.warmup.mode == "none" and model_class(settings.method).PUBLISHED
+    return {"auto": not as_published, "always": True, "never": False}[settings.scene.follow]
+
+
 class FrontEnd(Stateful):
     STATE = (
         "intake",
@@ -52,7 +59,7 @@ class FrontEnd(Stateful):
 
     def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
         """`shape` is that of the caller's frames."""
-        self.geometry, self._team = geometry_for(settings, *shape[:2]), team
+        self.geometry, self._shape, self._team = geometry_for(settings, *shape[:2]), shape, team
         self.intake, self.trends = Intake(settings, shape.channels), Trends()
         size, depth = self.geometry.thumbnail, (3,) if shape.channels == 3 else ()
         self._now, self._reference = (thumbnail.Thumbnail(*size, shape.channels) for _ in range(2))
@@ -70,9 +77,14 @@ class FrontEnd(Stateful):
         self._sums, self._kinds = np.empty(0, np.float32), np.empty(self._now.cells, np.uint8)
         self.configure(settings)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrontEnd, (self._settings, self._shape, self._team), self.state()
+
+    def __setstate__(self, state: dict[str, np.ndarray]) -> None:
+        self.restore(state)
+
     def configure(self, settings: Settings) -> None:
-        as_published = settings.warmup.mode == "none" and model_class(settings.method).PUBLISHED
-        self.follows = {"auto": not as_published, "always": True, "never": False}[settings.scene.follow]
+        self._settings, self.follows = settings, follows_scene(settings)
         self._aligns = getattr(settings.method_settings, "shake", self.follows)
         self.intake.fixed_range = settings.input.range
         self._region = self.watched = None  # at the source's size, and on the grid

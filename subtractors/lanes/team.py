@@ -119,8 +119,11 @@ class Team:
         self._seconds: dict[Any, float] = {}  # the work that each kernel took last time
         self.resize(threads)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Team, (self._asked,)  # the cores and the timings are this machine's
+
     def resize(self, threads: int) -> None:
-        self.threads = threads or usable_cores()
+        self._asked, self.threads = threads, threads or usable_cores()
 
     def run(self, work: Any, height: int, *arguments: Any) -> None:
         """Have `work(share, *arguments)` do rows 0 to `height`, and wait until all are done."""
