@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     phase: Phase  # in which the mask was made
     detector: Detector | None  # that made it
     change_began: float | None  # seconds ago, if this frame confirms a scene change
+    learned: np.ndarray | None = None  # the picture that a warm-up took from this frame
 
 
 class Engine:
@@ -51,9 +52,10 @@ class Engine:
         self.settled = self.learner = self._visitors = None
         self._signal(Signal.RESIZED)
 
-    def preview(self, settings: Settings, frame: np.ndarray, seconds: float) -> None:
+    def preview(self, settings: Settings, frame: np.ndarray, seconds: float) -> np.ndarray | None:
         self.learner = self.learner or Learner(settings, frame, self._team)
         self.learner.feed(frame, seconds, looking_ahead=True)
+        return self.learner.taken
 
     def rewind(self) -> None:
         if self.learner and self.phase is Phase.WARMING_UP:
@@ -66,7 +68,7 @@ class Engine:
         if detector:
             view = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
             self._follow(detector, view, learn)
-        is_changing, is_provisional = self.phase is Phase.CHANGING, False
+        is_changing, is_provisional, learned = self.phase is Phase.CHANGING, False, None
         # Freezing stops what the segmenter starts by itself, and not what the user has asked for.
         if self.phase is not Phase.READY and (learn or self._is_asked or not detector):
             mode = "" if self._is_asked or not detector else "robust"
@@ -74,6 +76,7 @@ class Engine:
                 settings, frame, self._team, mode, self._visitors
             )
             had_masks, own_view = learner.has_masks, learner.feed(frame, seconds)
+            learned = learner.taken
             self._signal(Signal.SEEDED if had_masks and learner.has_masks else Signal.UNSEEDED)
             if self.phase in (Phase.WARMING_UP, Phase.RECOVERING):
                 detector, view = learner.detector, own_view if had_masks and learner.has_masks else None
@@ -88,7 +91,8 @@ class Engine:
         else:
             detection = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
         is_abrupt = bool(view and view.is_abrupt and self.phase is not Phase.WARMING_UP)
-        outcome = Outcome(detection, self.phase, detector, self._note_change(is_changing, is_abrupt, seconds))
+        change_began = self._note_change(is_changing, is_abrupt, seconds)
+        outcome = Outcome(detection, self.phase, detector, change_began, learned)
         if self.learner and self.learner.is_done:
             self._adopt(self.learner)
         return outcome

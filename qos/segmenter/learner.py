@@ -46,6 +46,7 @@ class Learner:
         self._visitors = visitors
         self.warmup = self._new_warmup()
         self.latest = np.empty(0, np.uint8)  # the last picture that the warm-up took
+        self.taken: np.ndarray | None = None  # that picture, if the latest frame counted towards convergence
         self.has_masks = self.is_done = False
         self.restarted_for: str | None = None  # why the latest frame started the warm-up over
         self._seen = self._rejected = 0
@@ -58,9 +59,7 @@ class Learner:
 
     def feed(self, frame: np.ndarray, seconds: float, looking_ahead: bool = False) -> View | None:
         """The frame's view, unless it was passed over."""
-        self._seen, self._clock, self.restarted_for = self._seen + 1, self._clock + seconds, None
-        if looking_ahead and self.warmup.skips():
-            return None
+        self._tick(seconds)
         if not isinstance(self.warmup, RobustWarmup):
             view = self.detector.front.plain(frame)
         elif (steady_view := self._steady_view(frame, seconds, looking_ahead)) is None:
@@ -69,13 +68,19 @@ class Learner:
             view = steady_view
         if self._final is None:
             self._learned += seconds
-            self.warmup.feed(view.picture)
             self.latest = view.picture.copy()
+            self.taken = None if self.warmup.ended_by else self.latest
+            self.warmup.feed(view.picture)
         if not looking_ahead:
             self._seed_when_due(seconds)
         if not self.has_masks:
             self.detector.front.learn(view, None, seconds)
         return view
+
+    def skip(self, seconds: float) -> None:
+        """Let a frame that the warm-up `skips` go by unseen."""
+        self._tick(seconds)
+        self.warmup.pass_frame()
 
     @property
     def wants_preview(self) -> bool:
@@ -104,6 +109,10 @@ class Learner:
 
     def convergent_frames(self) -> np.ndarray:
         return self.detector.convergent_frames if self._final else self.warmup.convergent_frames()
+
+    def _tick(self, seconds: float) -> None:
+        self._seen, self._clock = self._seen + 1, self._clock + seconds
+        self.restarted_for = self.taken = None
 
     def _steady_view(self, frame: np.ndarray, seconds: float, looking_ahead: bool) -> View | None:
         """The view, after starting over if what was learned so far is worthless."""

@@ -33,8 +33,12 @@ class Warmup(ABC):
         return self.ended_by is None
 
     def skips(self) -> bool:
-        """Let the next frame of a file go by unseen, if it is not wanted."""
+        """Whether the next frame of a file is not wanted."""
         return False
+
+    def pass_frame(self) -> None:
+        """Count a frame that has gone by."""
+        self.looked_ahead += 1
 
     @abstractmethod
     def seed(self, latest: np.ndarray) -> Work: ...

@@ -37,13 +37,8 @@ class RobustWarmup(ConvergingWarmup):
 
     def skips(self) -> bool:
         """Beyond the first stretch of a file it wants only a few pairs of frames."""
-        gap = 2 * max(
-            self._horizon // (4 * _PROBES_PER_DOUBLING), 1
-        )  # even, so that pairs start on even frames
-        if not (self._is_probing and self._span % gap > 1):
-            return False
-        self._pass_frame()
-        return True
+        gap = 2 * max(self._horizon // (4 * _PROBES_PER_DOUBLING), 1)  # pairs start on even frames
+        return self._is_probing and self._span % gap > 1
 
     def wants_more(self, looking_ahead: bool) -> bool:
         return self.ended_by is None or (looking_ahead and self._span < self._horizon)
@@ -57,7 +52,7 @@ class RobustWarmup(ConvergingWarmup):
                 self._probes.append(probe)
         if self.ended_by is None:
             super().feed(frame)
-        self._pass_frame()
+        self.pass_frame()
 
     def seed(self, latest: np.ndarray, is_final: bool = True) -> Work:
         """Give each pixel its clear views as samples, spread evenly over time if slots are too few."""
@@ -82,7 +77,7 @@ class RobustWarmup(ConvergingWarmup):
     def _is_probing(self) -> bool:
         return self.ended_by is not None and self._span >= max(self.settings.lookahead_frames, self.frames)
 
-    def _pass_frame(self) -> None:
+    def pass_frame(self) -> None:
         self._span += 1
         self.looked_ahead = self._span - self.frames
         may_double = self._horizon < self.settings.lookahead_frames << _DOUBLINGS
