@@ -30,7 +30,8 @@ def is_compiled(settings: Settings) -> bool:
 
 def rehearse(settings: Settings) -> None:
     warmup = {"mode": settings.warmup.mode, "max_frames": 2}
-    toy = with_changes(None, {"method": settings.method, "warmup": warmup, "scene.follow": "always"})
+    keys = {"method": settings.method, f"{settings.method}.samples": 2, "scene.follow": "always"}
+    toy = with_changes(None, keys | {"warmup": warmup})
     ripples = np.sin(np.arange(64) / 3)
     gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
     for scene in (np.dstack([gray, gray + 20, gray - 20]), gray):
