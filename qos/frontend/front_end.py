@@ -136,7 +136,8 @@ class FrontEnd(Stateful):
         view = self.plain(frame, seconds if self.follows else 0)
         if not (self.follows or self._aligns):
             return view
-        self._small, self._compared = binned(view.picture, self.geometry.shrink, self._team), None
+        # A copy, because a small enough picture is still the caller's frame.
+        self._small, self._compared = binned(view.picture, self.geometry.shrink, self._team).copy(), None
         self._align(view, seconds, may_recentre)
         cells.classify(self._sums, self.usual, self._kinds)
         if self.follows and view.examined:
