@@ -30,6 +30,8 @@ class Trends(Stateful):
     def follow_light(self, brightness: float, unevenness: float, seconds: float) -> bool:
         """Whether it has just changed abruptly."""
         self.brightness += (brightness - self.brightness) * rate(seconds, _FLICKER_SECONDS)
+        if self.seconds <= _SETTLING_SECONDS:  # or the tail of a settling exposure would count afterwards
+            self.earlier_brightness = self.brightness
         change = self.brightness - self.earlier_brightness
         self.earlier_brightness += change * rate(seconds, _ABRUPT_SECONDS)
         is_strain = (
