@@ -13,6 +13,7 @@ from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 
 _PATCH = 0.1  # of the picture's side: how far away motion still counts against a pixel
+_SURROUNDINGS = 0.3  # of the picture's side
 _STILLEST = 0.08  # the share of the frames that give the first guess
 _FLICKER_WEIGHT = 2.5
 _WITNESSES = 16  # frames that are asked whether they agree with a view
@@ -148,7 +149,11 @@ def _find_large(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray
     search = _Search(studies, _COARSE, hints)
     pictures, motion = (np.stack(each) for each in zip(*studies, strict=True))
     stillest = _lowest(motion[: hints.early])
-    search.tolerate(np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32))
+    flicker = np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32)
+    # What stands still in water for a while hides the flicker, which is then like that around it.
+    around = cv2.blur(flicker, (int(_SURROUNDINGS * flicker.size**0.5) | 1,) * 2)
+    usual = median_of_slots(np.stack([study.motion for study in _some(search.early, 7)], axis=1))
+    search.tolerate(np.maximum(flicker, np.minimum(usual, around)))
     search.scene = median_of_slots(
         np.take_along_axis(pictures, stillest[:, :, None], axis=0).swapaxes(0, 1)
     ).copy()
