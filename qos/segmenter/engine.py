@@ -90,7 +90,7 @@ class Engine:
             detection = detector.detect(view, learn, seconds, is_provisional)
         else:
             detection = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
-        is_abrupt = bool(view and view.is_abrupt and self.phase is not Phase.WARMING_UP)
+        is_abrupt = bool(view and view.is_abrupt and view.examined and self.phase is not Phase.WARMING_UP)
         change_began = self._note_change(is_changing, is_abrupt, seconds)
         outcome = Outcome(detection, self.phase, detector, change_began, learned)
         if self.learner and self.learner.is_done:
