@@ -22,6 +22,7 @@ from subtractors.container import usable_cores
 from subtractors.lanes.jit import kernel
 
 Share = np.ndarray  # four int64 counters, named below
+_Job = list[Any]  # a kernel and its arguments; emptied once it is done
 _CLAIMED, _FINISHED, _TOTAL, _BAND = range(4)
 _WORTH_SHARING = 120e-6  # seconds; waking a helper takes about half of this
 _BANDS_PER_THREAD = 12
@@ -92,21 +93,21 @@ def _await_rows(share: Share) -> bool:
     return spins < _SPINS
 
 
-_inboxes: list[SimpleQueue[tuple[Any, ...]]] = []  # one for each helper thread of the process
+_inboxes: list[SimpleQueue[_Job]] = []  # one for each helper thread of the process
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_inboxes.clear)
 
 
-def _help(inbox: SimpleQueue[tuple[Any, ...]]) -> None:
+def _help(inbox: SimpleQueue[_Job]) -> None:
     while True:
-        work, arguments = inbox.get()
-        work(*arguments)
-        del arguments  # or a discarded model would stay in memory
+        if job := inbox.get().copy():
+            job[0](*job[1:])
+        del job  # or a discarded model would stay in memory
 
 
-def _helpers(count: int) -> list[SimpleQueue[tuple[Any, ...]]]:
+def _helpers(count: int) -> list[SimpleQueue[_Job]]:
     while len(_inboxes) < count:
-        inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        inbox: SimpleQueue[_Job] = SimpleQueue()
         threading.Thread(target=_help, args=(inbox,), name="qos-lanes", daemon=True).start()
         _inboxes.append(inbox)
     return _inboxes[:count]
@@ -130,11 +131,12 @@ class Team:
         threads = min(self.threads, 1 + int(self._seconds.get(work, 0) / _WORTH_SHARING))
         band = height if threads == 1 else -(-height // (threads * _BANDS_PER_THREAD))
         share = np.array((0, 0, height, band), np.int64)
-        started = time.perf_counter()
+        started, job = time.perf_counter(), [work, share, *arguments]
         for inbox in _helpers(threads - 1):
-            inbox.put((work, (share, *arguments)))
+            inbox.put(job)
         work(share, *arguments)
         # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
         while not _await_rows(share):
             time.sleep(20e-6)  # the helper has lost its core: offer this one
+        job.clear()  # on a busy machine a helper falls far behind, and its inbox would keep every frame
         self._seconds[work] = (time.perf_counter() - started) * threads

@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -92,6 +93,34 @@ def test_a_helper_can_do_all_the_rows(eager_helpers):
     team.run(work, 100, True)  # a kernel's first run is alone, to time it
     team.run(work, 100, False)
     assert (visits == 2).all()
+
+
+def test_a_helper_that_falls_behind_keeps_no_arrays(eager_helpers):
+    caller, team, is_stuck, may_go_on = (
+        threading.current_thread(),
+        Team(2),
+        threading.Event(),
+        threading.Event(),
+    )
+
+    def work(share, visits):
+        if threading.current_thread() is caller:
+            _visit(share, visits)
+        else:
+            is_stuck.set()
+            may_go_on.wait()
+
+    try:
+        for _ in range(2):
+            team.run(work, 9, np.zeros(9, np.int64))
+        assert is_stuck.wait(30)
+        visits = np.zeros(9, np.int64)
+        team.run(work, 9, visits)
+        reference = weakref.ref(visits)
+        del visits
+        assert reference() is None
+    finally:
+        may_go_on.set()
 
 
 def test_scratch_rows_fit_the_widest_frame():
