@@ -172,7 +172,7 @@ def _bytes_in(argument: Any, samples: np.ndarray) -> int:
 def _kernel_rows(plan: Plan, method: str, bandwidth: float) -> Iterator[list[str]]:
     frames, count = plan.frames(FULL_HD), plan.scaled(20)
     segmenter, run = quickly_warmed(plan, frames, method), Team.run
-    samples = segmenter._detector.model.samples
+    samples = segmenter._engine.detector.model.samples
     spent: defaultdict[str, float] = defaultdict(float)
     touched: Counter[str] = Counter()
 
