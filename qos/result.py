@@ -56,11 +56,13 @@ class Result:
     warmup: WarmupReport
     examined: float = 1.0  # the share of the watched pixels for which the mask means something; 0 is blind
     evidence: Callable[[], np.ndarray] | None = None  # gives bytes at any size, 128 being just enough
-    # Each pixel's way to convergence as bytes, at processing size; None in mode `none`.
+    # Each pixel's way to convergence as bytes, on the model's grid; None in mode `none`.
     convergence_levels: np.ndarray | None = None
+    learned: np.ndarray | None = None  # the picture that a warm-up took from the frame, on the model's grid
     min_area: int = 1  # blobs with fewer pixels get no box
     frozen: bool = False
     relearning: bool = False  # a new model is warming up while the old one gives the masks
+    recovering: bool = False  # the scene has changed, and a new model for it is warming up
     unsettled: bool = False  # the whole view may be changing, and the model has yet to follow
     events: tuple[Event, ...] = ()  # those that ended with this frame
     image: np.ndarray | None = None  # the source frame; set by the runner, which owns it

@@ -7,13 +7,14 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 from qos.evaluation.footage import Footage, Picture, batches
 from qos.evaluation.measures import Truth
 from qos.evaluation.scenes import Scene
 from qos.evaluation.scores import SceneScore
+from qos.memory import available_memory
 from qos.pipeline.models import starting_segmenter
+from qos.segmenter.lookahead import look_ahead, wants_look_ahead
 from qos.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -44,9 +45,8 @@ class Trial:
 
     def preview(self, shots: list[Shot]) -> None:
         started = perf_counter()
-        for shot in shots:
-            if self.segmenter.looking_ahead:
-                self.segmenter.preview(shot.image, shot.time)
+        for _ in look_ahead(self.segmenter, shots):
+            pass
         self._seconds += perf_counter() - started
 
     def rewind(self) -> None:
@@ -84,7 +84,7 @@ def run_trials(
         s.scale**2 * pixels[0] * pixels[1] * (s.method_settings.samples * _SAMPLE_BYTES + _WARMUP_BYTES)
         for s in configurations
     )
-    at_once = max(int(min(MODEL_BYTES, psutil.virtual_memory().available / 2) / largest), 1)
+    at_once = max(int(min(MODEL_BYTES, available_memory() / 2) / largest), 1)
     for first in range(0, len(configurations), at_once):
         trials = [Trial(scene, s, after_warmup) for s in configurations[first : first + at_once]]
         _look_ahead(footage, span, trials)
@@ -94,7 +94,7 @@ def run_trials(
 
 
 def _look_ahead(footage: Footage, span: range, trials: list[Trial]) -> None:
-    looking = [t for t in trials if t.segmenter.settings.warmup.lookahead and t.segmenter.looking_ahead]
+    looking = [t for t in trials if wants_look_ahead(t.segmenter)]
     if not looking:
         return
     with closing(footage.pictures(span)) as pictures:

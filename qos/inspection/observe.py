@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,14 +10,13 @@ import cv2
 import numpy as np
 
 from qos.errors import QosError, SettingsError
-from qos.result import WarmupReport
+from qos.result import Result, WarmupReport
+from qos.segmenter.lookahead import look_ahead, wants_look_ahead
 from qos.segmenter.segmenter import Segmenter
-from qos.segmenter.training import Training
 from qos.settings.schema import Settings
 from qos.sources.base import Frame, Source
 from qos.sources.opening import open_source
 from qos.warmup.trace import PixelTrace, trace_pixel
-from subtractors.lanes.team import Team
 
 MAX_PIXELS = 12
 _GRID = 24  # candidates a side; a camera cannot be read again once the telling pixels are known
@@ -35,7 +34,7 @@ class PixelStory:
 
 @dataclass
 class Inspection:
-    """Its pictures and its map are at processing size."""
+    """Its pictures and its map cover the source's frame, at any size."""
 
     source: str
     settings: Settings
@@ -48,32 +47,28 @@ class Inspection:
     pixels: list[PixelStory]
 
 
-class _NotingTraining(Training):
-    """Notes the lumas that NoIV-1 gets at some points: after scaling, rejection and gain compensation."""
+class _Notes:
+    """The lumas that NoIV-1 gets at some points: on the model's grid, lined up and in the scene's light."""
 
-    def __init__(self, settings: Settings, image: np.ndarray, chosen: Sequence[Point]) -> None:
+    def __init__(self, image: np.ndarray, chosen: Sequence[Point]) -> None:
         height, width = image.shape[:2]
         for x, y in chosen:
             if not (0 <= x < width and 0 <= y < height):
                 raise SettingsError(f"pixel {x},{y} is outside the picture: 0,0 to {width - 1},{height - 1}")
-        super().__init__(settings, image, Team(settings.threads))
         steps = (np.arange(_GRID) + 0.5) / _GRID
         self.size = width, height
         self.points = np.array(chosen or [(x * width, y * height) for y in steps for x in steps], int)
         self.first_frame = image
         self.lumas: dict[int, np.ndarray] = {}  # by frame number
 
-    def note(self, frame: Frame, looking_ahead: bool) -> None:
-        warmup, learned, had_ended = self.warmup, self.warmup.frames, self.warmup.ended_by
-        self.feed(frame.image, looking_ahead)
-        picture = self.latest
-        if self.warmup is not warmup or learned == 0:
-            self.lumas, self.first_frame = {}, picture.copy()
-        elif had_ended or self.warmup.frames == learned:
+    def add(self, result: Result) -> None:
+        if (picture := result.learned) is None:
             return
+        if result.warmup.frames == 1:
+            self.lumas, self.first_frame = {}, picture
         gray = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
         columns, rows = (self.points * gray.shape[::-1] // self.size).T
-        self.lumas[frame.number] = gray[rows, columns]
+        self.lumas[result.number] = gray[rows, columns]
 
 
 def observe(
@@ -84,44 +79,51 @@ def observe(
         raise SettingsError("warmup.mode is none, so there is no warm-up to show; use paper or robust")
     if len(pixels) > MAX_PIXELS:
         raise SettingsError(f"a figure has room for {MAX_PIXELS} pixels, not {len(pixels)}")
-    opened = open_source(source, settings.input)
-    training = _warm_up(opened, settings, pixels)
-    detector = training.finish()
-    lumas = np.stack(list(training.lumas.values()), axis=1)
+    opened, segmenter = open_source(source, settings.input), Segmenter(settings)
+    notes, background = _warm_up(segmenter, opened, pixels), segmenter.background()
+    assert background is not None
+    lumas = np.stack(list(notes.lumas.values()), axis=1)
     stories = []
     for index, why in (dict.fromkeys(range(len(pixels)), "") or _pick(lumas)).items():
-        x, y = training.points[index].tolist()
+        x, y = notes.points[index].tolist()
         stories.append(PixelStory(x, y, why, trace_pixel(lumas[index], settings.warmup)))
     return Inspection(
         source=opened.name,
         settings=settings,
-        report=detector.report,
-        size=training.size,
-        first_frame=training.first_frame,
-        frame_numbers=np.array(list(training.lumas)),
-        convergent_frames=detector.convergent_frames,
-        background=detector.model.background(),
+        report=segmenter.report,
+        size=notes.size,
+        first_frame=notes.first_frame,
+        frame_numbers=np.array(list(notes.lumas)),
+        convergent_frames=segmenter.convergent_frames,
+        background=background,
         pixels=stories,
     )
 
 
-def _warm_up(source: Source, settings: Settings, pixels: Sequence[Point]) -> _NotingTraining:
+def _warm_up(segmenter: Segmenter, source: Source, pixels: Sequence[Point]) -> _Notes:
     if source.live:
-        Segmenter(settings).prepare()  # or frames would be dropped while the kernels compile
-    looks_ahead = settings.warmup.lookahead and source.replayable and not source.live
-    training = None
+        segmenter.prepare()  # or frames would be dropped while the kernels compile
+    warm_up = look_ahead if source.can_look_ahead and wants_look_ahead(segmenter) else _as_on_a_camera
+    notes = None
     with closing(source.frames(threading.Event())) as frames:
-        for frame in filter(None, frames):
-            training = training or _NotingTraining(settings, frame.image, pixels)
-            if training.size == frame.image.shape[1::-1]:
-                training.note(frame, looks_ahead)
-            else:
-                training.interrupt()
-            if training.is_over(looks_ahead):
-                break
-    if training is None or not training.lumas:
+        for result in warm_up(segmenter, filter(None, frames)):
+            notes = notes or _Notes(result.mask, pixels)
+            notes.add(result)
+    if notes is None or not notes.lumas:
         raise QosError(f"{source.name} gave no frame to learn from")
-    return training
+    segmenter.rewind()
+    return notes
+
+
+def _as_on_a_camera(segmenter: Segmenter, frames: Iterable[Frame]) -> Iterator[Result]:
+    size = None
+    for frame in frames:
+        size = size or frame.image.shape[:2]
+        if size != frame.image.shape[:2]:
+            return
+        yield segmenter.process(frame.image, frame.time, frame.number)
+        if segmenter.ready:
+            return
 
 
 def _pick(lumas: np.ndarray) -> dict[int, str]:

@@ -22,6 +22,7 @@ from qos.pipeline.tally import counts_up_to
 from qos.pipeline.timing import Pacer, RateMeter
 from qos.pipeline.tuning import Tuner, without_secrets
 from qos.result import Event, Result
+from qos.segmenter.lookahead import look_ahead, wants_look_ahead
 from qos.settings.schema import Settings
 from qos.sources.base import Frame, Source
 from qos.sources.opening import open_source
@@ -122,17 +123,13 @@ class Runner:
 
     def _look_ahead(self) -> None:
         source, segmenter = self.source, self._segmenter
-        wanted = segmenter.settings.warmup.lookahead and source.replayable and not source.live
-        if not (wanted and segmenter.looking_ahead):
+        if not (source.can_look_ahead and wants_look_ahead(segmenter)):
             return
         self._looking_ahead = True
         with closing(self._frames(loop=False)) as frames:
-            for frame, _ in frames:
-                result = segmenter.preview(frame.image, frame.time)
-                result.image, self._summary.warmup = frame.image, result.warmup
+            for result in look_ahead(segmenter, (frame for frame, _ in frames)):
+                self._summary.warmup = result.warmup
                 self._show(result)
-                if not segmenter.looking_ahead:
-                    break
         if not self._stop.is_set():
             segmenter.rewind()
         self._looking_ahead = False

@@ -40,6 +40,10 @@ class Source(ABC):
     counts: SourceCounts  # of the latest reading
     problem: str | None = None  # why no frames come just now, for the views
 
+    @property
+    def can_look_ahead(self) -> bool:
+        return self.replayable and not self.live
+
     @abstractmethod
     def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
         """Yield frames, decoded ahead on another thread, until the end or until `stop` is set.

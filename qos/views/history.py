@@ -5,9 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from qos.frontend.intake import Intake
 from qos.result import Result
-from qos.settings.schema import Settings
 
 GRID_POINTS = 96  # along the longer side
 MAX_FRAMES = 2000  # so at most 18 MB
@@ -20,8 +18,8 @@ class PixelHistory(NamedTuple):
 
 
 class _Grid(NamedTuple):
-    step: int  # in processing pixels
-    zoom: float  # source pixels in a processing pixel
+    step: int  # in the model's pixels
+    zoom: float  # source pixels in one of the model's
     frames: list[np.ndarray]
 
 
@@ -30,22 +28,17 @@ class LumaHistory:
 
     def __init__(self) -> None:
         self._grid: _Grid | None = None
-        self._intake: Intake | None = None
-        self._learned = 0
 
-    def add(self, result: Result, settings: Settings) -> None:
-        before, self._learned = self._learned, result.warmup.frames
-        if self._learned < before:
-            self._grid, self._intake, before = None, None, 0
-        if self._learned == before or result.image is None or result.warmup.mode == "none":
+    def add(self, result: Result) -> None:
+        """A recovery is left out: it may be dropped again, and the warm-up's report stays the same."""
+        if (seen := result.learned) is None or result.recovering:
             return
-        # A loaded model reports frames that never came past here.
-        if self._learned > MAX_FRAMES or (self._grid is None and result.warmup.ended_by):
+        if result.warmup.frames == 1:
+            self._grid = None
+        if result.warmup.frames > MAX_FRAMES or result.warmup.mode == "none":
             return
-        self._intake = self._intake or Intake(settings)
-        seen = self._intake(result.image)
         grid = self._grid or _Grid(
-            -(-max(seen.shape[:2]) // GRID_POINTS), result.image.shape[1] / seen.shape[1], []
+            -(-max(seen.shape[:2]) // GRID_POINTS), result.mask.shape[1] / seen.shape[1], []
         )
         points = seen[:: grid.step, :: grid.step].copy()
         grid.frames.append(cv2.cvtColor(points, cv2.COLOR_BGR2GRAY) if points.ndim == 3 else points)

@@ -27,7 +27,7 @@ class Stage(View):
 
     def show(self, result: Result | None, status: Status) -> None:
         if result is not None:
-            self.scene.history.add(result, status.settings)
+            self.scene.history.add(result)
         self.update(result=result or self.scene.result, status=status)
 
     def update(self, **changes: Any) -> None:

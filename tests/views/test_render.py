@@ -17,10 +17,9 @@ def scene_of(image=GRAY, status=None, **fields):
     return Scene(LumaHistory(), result=result_of(image), status=status or status_of(), **fields)
 
 
-def learn(history, images, **settings):
-    in_use = status_of(settings).settings
+def learn(history, images):
     for count, image in enumerate(images, 1):
-        history.add(result_of(image, state="warming_up", warmup=WarmupReport("paper", count)), in_use)
+        history.add(result_of(image, learned=image, warmup=WarmupReport("paper", count)))
 
 
 def test_the_overlay_tints_only_the_foreground_and_boxes_it():
@@ -109,15 +108,14 @@ def test_the_history_holds_the_true_lumas_of_the_nearest_grid_point():
 
 
 def test_the_history_skips_unlearned_frames_and_starts_over_with_the_warm_up():
-    history, settings = LumaHistory(), status_of().settings
-    seen = []
-    for value, learned in [(1, 0), (2, 1), (3, 2), (4, 2), (5, 1), (6, 2)]:
-        history.add(
-            result_of(np.full((8, 8), value, np.uint8), warmup=WarmupReport("paper", learned)), settings
-        )
+    history, seen = LumaHistory(), []
+    for value, count in enumerate([0, 1, 2, 2, 1, 2, 1], 1):
+        image = np.full((8, 8), value, np.uint8)
+        learned, report = None if value in (1, 4) else image, WarmupReport("paper", count)
+        history.add(result_of(image, learned=learned, warmup=report, recovering=value == 7))
         pixel = history.near(0, 0)
         seen.append(pixel and pixel.lumas.tolist())
-    assert seen == [None, [2], [2, 3], [2, 3], [5], [5, 6]]
+    assert seen == [None, [2], [2, 3], [2, 3], [5], [5, 6], [5, 6]]
 
 
 def test_the_history_is_bounded():

@@ -1,0 +1,35 @@
+"""Reading a file once for the warm-up, so that its first frame gets a real mask."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from qos.result import Result
+from qos.segmenter.segmenter import Segmenter
+
+
+class TimedImage(Protocol):
+    @property
+    def image(self) -> np.ndarray: ...
+
+    @property
+    def time(self) -> float | None: ...
+
+
+def wants_look_ahead(segmenter: Segmenter) -> bool:
+    return segmenter.settings.warmup.lookahead and segmenter.looking_ahead
+
+
+def look_ahead(segmenter: Segmenter, frames: Iterable[TimedImage]) -> Iterator[Result]:
+    """Preview frames for as long as the segmenter wants them. The caller then rewinds it.
+
+    A frame that is skipped gives no result, and its `image` is never asked for.
+    """
+    for frame in frames if segmenter.looking_ahead else ():
+        if not segmenter.skip(frame.time):
+            result = segmenter.preview(frame.image, frame.time)
+            result.image = frame.image
+            yield result
+        if not segmenter.looking_ahead:
+            return
