@@ -32,7 +32,7 @@ class Detection(NamedTuple):
 
 
 class Detector(Stateful):
-    STATE = ("model", "front", "convergent_frames")
+    STATE = ("model", "front", "mask", "convergent_frames")
 
     def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
         """`shape` is that of the caller's frames."""

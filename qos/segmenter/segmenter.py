@@ -42,6 +42,7 @@ class Segmenter:
         self._loaded_from: Path | None = None  # until the first frame has proved to fit
         self._number = 0
         self._time: float | None = None
+        self._saved_time: float | None = None  # of a loaded model's last frame
 
     def apply(
         self, frame: np.ndarray, fgmask: np.ndarray | None = None, learningRate: float = -1
@@ -72,21 +73,32 @@ class Segmenter:
 
     def preview(self, frame: np.ndarray, time: float | None = None) -> Result:
         """Warm up on a frame of a file that will be read again after `rewind`. The mask is empty."""
-        frame = checked(frame)
-        seconds = self._tick(time, None)
-        if self._size not in (None, frame.shape[:2]) and self._engine.learner:
-            self._engine.learner.cut_short()
-        elif self.looking_ahead:
-            self._fit(frame)
-            self._engine.preview(self._settings, frame, seconds)
-        return self._result(
-            Outcome(Detection(np.zeros(frame.shape[:2], np.uint8), 0.0), Phase.WARMING_UP, None, None)
-        )
+        frame, learned = checked(frame), None
+        if not self.skip(time):
+            seconds = self._tick(time, None)
+            if self._size not in (None, frame.shape[:2]) and self._engine.learner:
+                self._engine.learner.cut_short()
+            elif self.looking_ahead:
+                self._fit(frame)
+                learned = self._engine.preview(self._settings, frame, seconds)
+        nothing = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
+        return self._result(Outcome(nothing, Phase.WARMING_UP, None, None, learned))
+
+    def skip(self, time: float | None = None) -> bool:
+        """Let the next frame go by if `preview` would not look at it, and say whether it did.
+
+        That saves decoding or converting the frame, and changes no mask.
+        """
+        learner = self._engine.learner
+        if not (learner and self.looking_ahead and learner.warmup.skips()):
+            return False
+        learner.skip(self._tick(time, None))
+        return True
 
     def rewind(self) -> None:
         """End the warm-up with what `preview` has seen. The next frame is the file's first again."""
         self._engine.rewind()
-        self._number, self._time = 0, None
+        self._number, self._time, self._saved_time = 0, None, None
 
     @property
     def settings(self) -> Settings:
@@ -101,7 +113,7 @@ class Segmenter:
             engine.relearn()
         elif old.regions != self._settings.regions:
             engine.restart_learner()  # the quorum counts other pixels
-        for detector in filter(None, (engine.settled, engine.learner and engine.learner.detector)):
+        for detector in filter(None, (engine.settled, engine.learner.detector if engine.learner else None)):
             is_outdated = _takes_relearning(detector.settings, self._settings)
             regions = {"regions": self._settings.regions}
             detector.retune(detector.settings.model_copy(update=regions) if is_outdated else self._settings)
@@ -140,19 +152,20 @@ class Segmenter:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, so that `load` goes on where this left off."""
-        if self._engine.detector is None:
+        settled, detector = self._engine.settled, self._engine.detector
+        if settled is None or detector is None:
             raise ModelError("the model cannot be saved before the warm-up has ended")
-        write_model(Path(path), SavedModel(self._engine.detector, self._number))
+        write_model(Path(path), SavedModel(detector, settled.report, self._number, self._time))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], settings: Settings | None = None, **keys: Any) -> Self:
         """A ready segmenter, under the saved settings unless others are given."""
         team = Team()
-        detector, number = read_model(Path(path), settings, keys, team)
+        detector, _, number, time = read_model(Path(path), settings, keys, team)
         segmenter = cls(detector.settings)
         team.resize(segmenter.settings.threads)
         segmenter._team, segmenter._engine, segmenter._number = team, Engine(team, detector), number
-        segmenter._size, segmenter._loaded_from = detector.shape[:2], Path(path)
+        segmenter._size, segmenter._loaded_from, segmenter._saved_time = detector.shape[:2], Path(path), time
         return segmenter
 
     def __copy__(self) -> Self:
@@ -178,7 +191,8 @@ class Segmenter:
         """Move on to the next frame, and give the seconds since the last."""
         interval = 1 / (self._settings.input.fps or ASSUMED_FPS)
         self._number = self._number + 1 if number is None else number
-        before, self._time = self._time, (self._number - 1) * interval if time is None else float(time)
+        before = self._saved_time if self._time is None and time is not None else self._time
+        self._time = (self._number - 1) * interval if time is None else float(time)
         # Rounded, so that a resumed run adds up exactly the same.
         return (
             round(self._time - before if before is not None and self._time > before else interval, 6) or 1e-6
@@ -203,8 +217,9 @@ class Segmenter:
         return cv2.resize(picture, self._size[::-1], interpolation=interpolation)
 
     def _result(self, outcome: Outcome) -> Result:
-        (mask, examined, evidence), phase, detector, change_began = outcome
+        (mask, examined, evidence), phase, detector, change_began, learned = outcome
         learner, settled, time = self._engine.learner, self._engine.settled, self._time or 0.0
+        is_recovering = phase in (Phase.CHANGING, Phase.RECOVERING)
         return Result(
             mask=mask,
             state="warming_up" if phase is Phase.WARMING_UP else "ready",
@@ -215,9 +230,11 @@ class Segmenter:
             examined=examined,
             evidence=evidence,
             convergence_levels=learner.levels() if learner else settled.levels if settled else None,
+            learned=learned,
             min_area=self._settings.boxes.min_area,
             frozen=self._settings.freeze,
-            relearning=settled is not None and learner is not None,
+            relearning=settled is not None and learner is not None and not is_recovering,
+            recovering=is_recovering,
             unsettled=phase is Phase.CHANGING,
             events=()
             if change_began is None

@@ -204,7 +204,7 @@ def _measure_seed(share: Share, arrays: _Arrays, held: np.ndarray, weights: np.n
 
 
 class Model(Subtractor):
-    STATE = (*Subtractor.STATE, "minima", "controls", "gradient_sums")
+    STATE = (*Subtractor.STATE, "minima", "controls", "gradient_total")
     STATE_BYTES = 52
     FILL_OFFSETS = _NEIGHBOURS
 
@@ -214,7 +214,8 @@ class Model(Subtractor):
         self.minima = self.plane(channels, count)
         self.minima_sum = self.plane(channels, dtype=np.uint16)
         self.controls = self.plane(channels, 2, dtype=np.float32)
-        self.gradient_sums = np.zeros((self.height, channels), np.int64)
+        self.gradient_total = np.zeros(channels, np.int64)  # over the latest frame
+        self._row_totals = np.zeros((self.height, channels), np.int64)
         self._values = self.plane(channels)
         self._arrays = _Arrays(
             self.features.reshape(self.height, channels, 2, -1),
@@ -231,7 +232,8 @@ class Model(Subtractor):
 
     def describe(self, frame: np.ndarray) -> None:
         self.run(split, as_pixels(frame), self._values)
-        self.run(_describe, self._values, self.features, self.gradient_sums, self.width)
+        self.run(_describe, self._values, self.features, self._row_totals, self.width)
+        self._row_totals.sum(axis=0, out=self.gradient_total)
 
     def settle(self, held: np.ndarray, as_published: bool) -> None:
         settings = self.settings
@@ -259,6 +261,6 @@ class Model(Subtractor):
 
     def _weights(self) -> np.ndarray:
         """α over the mean gradient magnitude, for each channel."""
-        mean = self.gradient_sums.sum(axis=0) * (_GRADIENT_STEP / (self.height * self.width))
+        mean = self.gradient_total * (_GRADIENT_STEP / (self.height * self.width))
         weight = self.settings.gradient_weight * _GRADIENT_STEP / np.maximum(mean, _MIN_MEAN_GRADIENT)
         return np.rint(weight * (1 << _WEIGHT_SHIFT)).astype(np.int64)

@@ -80,6 +80,10 @@ class Model(Subtractor):
     def stored(self, array: np.ndarray) -> np.ndarray:
         return super().stored(array.swapaxes(0, 1) if array is self.labels else array)
 
+    def restored(self) -> None:
+        if self.learned < 0 or abs(self.offset) > lbsp.MAX_TOLERANCE:
+            raise ValueError("a counter is out of range")
+
     def describe(self, frame: np.ndarray) -> None:
         self.features, self.previous = self.previous, self.features
         super().describe(frame)

@@ -47,7 +47,9 @@ def test_a_model_keeps_its_settings_and_report(name, path):
     settings = json.loads(json.dumps(flatten(segmenter.settings)))
     assert header["settings"].items() <= settings.items()
     assert header["warmup"].items() <= vars(segmenter.report).items()
-    assert np.array_equal(segmenter.convergent_frames, convergent_frames)
+    side = header["settings"].get("steady.binning") or 1  # they are now kept on the model's grid
+    on_grid = np.s_[::side, ::side]
+    assert np.array_equal(segmenter.convergent_frames[on_grid], convergent_frames[on_grid])
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name.endswith("-none")])
