@@ -27,9 +27,11 @@ def test_a_box_is_found_after_an_empty_warm_up(method, mode, frames):
     segmenter = quick(method, mode)
     results = [segmenter.process(frame) for frame in frames]
     warming = [result for result in results if result.state == "warming_up"]
-    assert 1 <= len(warming) <= 40
+    assert 1 <= len(warming) <= 40 + 3 * (mode == "robust")  # its seeding is spread over frames
     assert warming == results[: len(warming)]
     assert not any(result.mask.any() or result.boxes for result in warming)
+    assert any(result.examined for result in warming) == (mode == "robust")
+    assert all(result.examined == 1 for result in results[len(warming) :])
     assert not any(result.events for result in results)
     assert all((result.mask.dtype, result.mask.shape) == (np.uint8, (120, 160)) for result in results)
     last = results[-1]

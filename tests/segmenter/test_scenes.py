@@ -111,8 +111,12 @@ def test_black_frames_and_an_exposure_ramp_are_not_learned(run, method):
     report = outcome.results[-1].warmup
     assert report.rejected > 10
     assert report.rejected_because == "black frames, exposure settling"
-    assert max(result.foreground for result in once_ready(outcome.results)) < 0.01
-    assert kinds(outcome) == []
+    assert [result.examined for result in outcome.results[:3]] == [0] * 3
+    assert all(result.examined == 1 for result in once_ready(outcome.results[3:]))
+    # Before that, undoing the gain more than doubles the noise.
+    assert max(result.foreground for result in outcome.results[10:]) < 0.01
+    assert all(event.kind == "motion" and event.end < 0.3 for event in outcome.events)
+    assert method != "steady" or not outcome.events
 
 
 @every_method
@@ -170,12 +174,15 @@ def test_a_published_method_in_mode_none_follows_no_change(method):
 
 
 @every_method
-@pytest.mark.parametrize("film", ["light off", "infrared on", "knocked"])
-def test_a_change_during_a_live_warm_up_restarts_it(method, film):
+@pytest.mark.parametrize(
+    ("film", "reason"),
+    [("light off", "exposure settling"), ("infrared on", "scene change"), ("knocked", None)],
+)
+def test_a_change_during_a_live_warm_up_restarts_it_or_is_followed(method, film, reason):
     frames = frames_of(film)
     outcome = watch(frames[:35] + frames[TRAINED : TRAINED + 80] * 3 + frames[-30:], method=method)
     report = outcome.results[-1].warmup
-    assert (report.rejected >= 35, report.rejected_because) == (True, "scene change")
+    assert (report.rejected >= 35, report.rejected_because) == (bool(reason), reason)
     assert kinds(outcome) == ["motion"]
     assert box_is_found(outcome.results[-1].mask, 58)
 

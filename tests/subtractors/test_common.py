@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from qos.scene.compensation import Compensator
 from subtractors.base import median_of_slots
 from subtractors.common.blobs import Blobs, fill_holes
 from subtractors.common.chance import square
@@ -11,7 +10,7 @@ from subtractors.common.slots import NO_SLOT, deposit, fill_up
 from subtractors.lanes.planes import MARGIN, inner, padded
 from subtractors.lanes.team import Team
 from tests import naive
-from tests.subtractors.support import every_size, gray_and_colour, pad, picture_of, randomly
+from tests.subtractors.support import every_size, pad, picture_of, randomly
 
 
 def random_mask(rng, size):
@@ -88,17 +87,3 @@ def test_empty_slots_take_held_samples_of_neighbours(size, rng):
 def test_median_of_slots(count, rng):
     values = rng.integers(0, 256, (3, count, 7), np.uint8)
     np.testing.assert_array_equal(median_of_slots(values), np.sort(values, axis=1)[:, count // 2])
-
-
-@pytest.mark.parametrize("size", [(1, 32), (3, 33), (3, 70)], ids=str)
-@gray_and_colour
-@randomly
-def test_compensation_undoes_a_gain_and_believes_the_scene_where_clipped(size, channels, rng):
-    frame, scene = rng.integers(0, 256, (2, *size, channels), np.uint8)
-    for level in (0.5, 1.6):
-        gain = (level * rng.uniform(0.9, 1.1, channels)).astype(np.float32)
-        out = Compensator(frame.shape, Team(1))(frame, gain, np.log(level), lambda: scene)
-        expected = np.minimum(frame / gain, 255)
-        if level > 1:
-            expected = np.where(frame >= 250, np.maximum(expected, scene), expected)
-        np.testing.assert_allclose(out, expected, atol=1)

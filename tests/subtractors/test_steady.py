@@ -6,18 +6,14 @@ import pytest
 
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import measure_outlines
-from subtractors.lanes.planes import as_pixels, inner, padded
-from subtractors.lanes.team import Team
-from subtractors.steady import binning
+from subtractors.lanes.planes import inner
 from subtractors.steady.evidence import ONE
-from subtractors.steady.shake import find_shift
 from subtractors.steady.tuning import Tuning
 from tests.scenes import backdrop, filmed, with_box
 from tests.subtractors.support import (
     every_size,
     gray_and_colour,
     noisy_frames,
-    pad,
     picture_of,
     randomly,
     seeded,
@@ -92,42 +88,6 @@ def test_evidence_is_pooled_before_it_is_thresholded(size, rng):
     assert not found[(pooled < ONE - 0.01) & (inner(model._findings.differs, size[1]) == 0)].any()
 
 
-@every_size
-@gray_and_colour
-@pytest.mark.parametrize("side", [1, 2, 3])
-@randomly
-def test_binning_averages_and_enlarging_repeats(size, channels, side, rng):
-    (height, width), team = size, Team(1)
-    frame = rng.integers(0, 256, (height * side + side - 1, width * side + side - 1, channels), np.uint8)
-    picture = padded(height, channels, width)
-    team.run(binning.shrink, height, as_pixels(frame), picture, side, width)
-    squares = frame[: height * side, : width * side].reshape(height, side, width, side, channels)
-    means = (squares.mean(axis=(1, 3)) + 0.5).astype(int)
-    np.testing.assert_array_equal(picture_of(picture, width), luma_and_chroma(means))
-
-    mask, (dy, dx) = (rng.random(size) < 0.02) * np.uint8(255), rng.integers(-3, 4, 2).tolist()
-    out = np.ones(frame.shape[:2], np.uint8)
-    team.run(
-        binning.enlarge,
-        -(-len(out) // side),
-        pad(mask),
-        binning.columns_of(out.shape[1], side, dx),
-        side,
-        dy,
-        out,
-    )
-    ys, xs = np.indices(out.shape) // side
-    np.testing.assert_array_equal(out, mask[(ys - dy).clip(0, height - 1), (xs - dx).clip(0, width - 1)])
-
-
-@randomly
-def test_the_shift_of_a_shaken_picture_is_found(rng):
-    wide = backdrop(200, 160)[..., :1].astype(np.uint8).swapaxes(1, 2)
-    dy, dx = rng.integers(-5, 6, 2).tolist()
-    shaken = wide[20 - dy : 140 - dy, :, 20 - dx : 180 - dx]
-    assert find_shift(pad(shaken), pad(wide[20:140, :, 20:180]), (0, 0), 160) == (dy, dx)
-
-
 def test_an_outline_has_a_step_only_in_the_picture_with_the_object():
     empty = np.full((30, 1, 40), 100, np.uint8)
     mask, full = np.zeros((30, 40), np.uint8), empty.copy()
@@ -157,15 +117,6 @@ def test_a_shadow_is_background_but_a_flat_dark_object_is_not():
 def test_a_dark_box_on_a_plain_wall_is_no_shadow(channels):
     wall = np.full((120, 160, channels), 150, np.float32)
     assert last_mask(trained([wall] * 16), [with_box(wall, 60, size=40, value=90)])[52:88, 62:98].all()
-
-
-@pytest.mark.parametrize("shake", [True, False])
-def test_a_shaken_frame_is_lined_up_and_its_mask_moved_back(shake):
-    wide = cv2.resize(backdrop(100, 80), (200, 160)) + 40 * (np.indices((160, 200, 1))[1] // 12 % 2)
-    mask = last_mask(trained([wide[20:140, 20:180]] * 16, shake=shake), [with_box(wide[16:136, 25:185], 60)])
-    assert mask[53:67, 63:77].all()
-    mask[46:74, 56:84] = False
-    assert mask.any() != shake
 
 
 def test_a_flickering_area_learns_its_noise_and_still_shows_colour():

@@ -1,13 +1,13 @@
 import gc
 import tracemalloc
-from itertools import islice, repeat
+from itertools import cycle, islice, repeat
 
 import cv2
 import numpy as np
 import pytest
 
 from qos import Segmenter
-from qos.segmenter.training import Training
+from qos.segmenter.learner import Learner
 from qos.settings.load import with_changes
 from subtractors.lanes.team import Team
 from tests import naive
@@ -17,10 +17,11 @@ from tests.subtractors.support import picture_of
 
 def samples_after(frames, method="vibe", **warmup):
     keys = {"method": method, "warmup": {"mode": "paper", "quorum": 1, "max_frames": len(frames)} | warmup}
-    training = Training(with_changes(None, keys), frames[0], Team(1))
+    learner = Learner(with_changes(None, keys), frames[0], Team(1))
     for frame in frames:
-        training.feed(frame, looking_ahead=False)
-    return picture_of(training.finish().model.samples, frames[0].shape[1])
+        learner.feed(frame, 0.04)
+    learner.finish()
+    return picture_of(learner.detector.model.samples, frames[0].shape[1])
 
 
 def test_samples_are_whole_pixels_that_were_retained_before_convergence():
@@ -49,26 +50,28 @@ def test_samples_are_spread_evenly_over_time(passes):
 
 
 def memory_held(frames, **warmup):
-    """The bytes in use after each of the frames, and the most at any time."""
-    segmenter = Segmenter(method="vibe", warmup=warmup)
+    """The most bytes in use at any time, and those in use once the warm-up is over."""
+    # On a busy machine a helper thread can lose its core, and hold a kernel's arrays for that long.
+    segmenter = Segmenter(method="vibe", warmup=warmup, threads=1)
     segmenter.prepare()
     gc.collect()
     tracemalloc.start()
     try:
-        held = [(segmenter.apply(frame), tracemalloc.get_traced_memory()[0])[1] for frame in frames]
-        return held, tracemalloc.get_traced_memory()[1]
+        while not segmenter.ready:
+            segmenter.apply(next(frames))
+        return tracemalloc.get_traced_memory()[::-1]
     finally:
         tracemalloc.stop()
 
 
 @pytest.mark.parametrize("mode", ["paper", "robust"])
 def test_memory_does_not_grow_with_the_length_and_is_freed(mode):
-    frames = crossing(100, start=100) * 8
-    (_, short), (held, long) = (
-        memory_held(frames[:length], mode=mode, max_frames=length, epsilon=1e-9) for length in (96, 768)
+    frames = crossing(100, start=100)
+    (short, _), (long, left) = (
+        memory_held(cycle(frames), mode=mode, max_frames=length, epsilon=1e-9) for length in (96, 768)
     )
     assert long < 1.05 * short
-    assert held[-1] < held[-2] / 2
+    assert left < long / 2
 
 
 @pytest.mark.parametrize("mode", ["paper", "robust"])
@@ -89,6 +92,6 @@ def test_the_report_says_why_it_ended(mode):
     assert (capped.ended_by, capped.frames, capped.looked_ahead) == (
         "max_frames",
         20,
-        130 * (mode == "robust"),
+        280 * (mode == "robust"),  # having failed to converge, it looks beyond `lookahead_frames`
     )
     assert (cut.ended_by, cut.frames) == ("end_of_input", 7)
