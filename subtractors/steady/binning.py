@@ -1,17 +1,13 @@
 """Between the frame's pixels and the coarser grid that is modelled."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import bits, f32, i16, maximum, minimum, u8, u16
-from subtractors.lanes.planes import MARGIN, blocks, extend_edges, nearest_row, split_row
+from subtractors.lanes.ops import f32, i16, maximum, minimum, u8, u16
+from subtractors.lanes.planes import MARGIN, blocks, extend_edges, split_row
 from subtractors.lanes.team import Share, rows
-from subtractors.lanes.vector import LANES
 
-_STRETCH = 64
 NEUTRAL = 128  # the zero of a signed feature
 _BLUE, _GREEN, _RED = 29, 150, 77  # luma's weights, in 256ths
 TO_BGR = np.array(  # from luma and chroma, for cv2.transform
@@ -67,29 +63,3 @@ def shrink(share: Share, pixels: np.ndarray, picture: np.ndarray, binning: int, 
             _to_luma_and_chroma(row, width)
         for channel in range(len(row)):
             extend_edges(row, channel, width)
-
-
-@lru_cache(maxsize=64)
-def columns_of(width: int, binning: int, dx: int) -> np.ndarray:
-    """Where each of a frame's columns is in the padded grid."""
-    return (MARGIN + np.clip(np.arange(width) // binning - dx, 0, width // binning - 1)).astype(np.uint16)
-
-
-@kernel
-def enlarge(
-    share: Share, mask: np.ndarray, columns: np.ndarray, binning: int, dy: int, out: np.ndarray
-) -> None:
-    """The mask at the frame's size and place."""
-    for band in rows(share):
-        source, first = mask[nearest_row(band - dy, len(mask))], out[band * binning]
-        for start in range(0, len(first), _STRETCH):
-            stretch, origins = first[start : start + _STRETCH], columns[start : start + _STRETCH]
-            if origins[-1] - origins[0] < LANES and not bits(load(source, (origins[0],)) != 0):
-                stretch[:] = 0  # most of a mask is empty
-            else:
-                for x in range(len(stretch)):
-                    stretch[x] = source[origins[x]]
-        for y in range(band * binning + 1, min((band + 1) * binning, len(out))):
-            repeat = out[y]
-            for x in range(len(first)):
-                repeat[x] = first[x]
