@@ -9,6 +9,7 @@ from qos.settings.load import with_changes
 from qos.settings.schema import Settings
 from subtractors import model_class
 from subtractors.common.blobs import Blobs
+from subtractors.common.outline import as_planes, measure_outlines
 from subtractors.lanes.jit import is_cached
 from subtractors.lanes.team import Team
 
@@ -44,9 +45,12 @@ def _act_out(settings: Settings, scene: np.ndarray) -> None:
     with_box[_BOX] = 255
     banded[:24] = scene[:24] - scene[:24] // 4
     engine = Engine(team)
-    for frame in [with_box] * 2 + [scene] * 6 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
+    for frame in [with_box] * 2 + [scene] * 30 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
         mask = engine.step(settings, frame, _SECONDS, True).detection.mask
     assert engine.settled is not None
     engine.settled.model.rehearse()
+    blobs, planes = Blobs(mask), as_planes(scene)  # as the search for the empty scene uses them
+    measure_outlines(blobs, mask, (planes, planes), 1)
+    blobs.paint(blobs.sums(mask) > 0, mask, 0)
     small = binned(scene, 2, team)
     Blobs(enlarged(binned(mask, 2, team), scene, small, 2, team))

@@ -37,5 +37,5 @@ for mode in ("none", "robust", "paper"):
         segmenter = quick({method!r}, mode, threads=2, steady={{"binning": 2}})
         for frame in film:
             segmenter.process(frame).boxes
-    print(segmenter.compiled, loaded() - before)"""
-    assert in_new_process(code).splitlines() == ["True set()"] * 3
+    print(segmenter.compiled, *(loaded() - before))"""
+    assert in_new_process(code).splitlines() == ["True"] * 3
