@@ -64,7 +64,9 @@ def test_the_look_ahead_is_paced_only_until_the_warm_up_has_ended(clip, monkeypa
     view.plays_in_real_time = True
     settings = quick_settings(clip, warmup={"mode": "robust", "lookahead_frames": 60})
     list(Runner(settings, max_frames=5).results(view))
-    assert sum(status.looking_ahead for _, status, _ in view.shown) == 60
+    shown = [result.number for result, status, _ in view.shown if status.looking_ahead]
+    assert shown[:60] == list(range(1, 61))
+    assert 0 < len(shown[60:]) < (shown[-1] - 60) / 2  # further on, most frames are skipped
     assert paced == [*range(20), *range(5)]
 
 

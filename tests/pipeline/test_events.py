@@ -7,14 +7,12 @@ from qos.settings.output import MotionSettings
 
 
 def events_of(story):
-    """A frame a second: # has a box, . has none, u is unsettled, w warms up, g has a box after a gap."""
+    """A frame a second: # has a box, . has none, u is blind, w is provisional, g has a box after a gap."""
     finder, found = EventFinder(), []
     for second, letter in enumerate(story):
-        mask = np.full((4, 4), 255 * (letter != "."), np.uint8)
+        mask = np.full((4, 4), 255 * (letter not in ".u"), np.uint8)
         state = "warming_up" if letter == "w" else "ready"
-        result = Result(
-            mask, state, second + 1, second, "vibe", WarmupReport("none"), unsettled=letter == "u"
-        )
+        result = Result(mask, state, second + 1, second, "vibe", WarmupReport("none"), examined=letter != "u")
         gap_since = second - 1 if letter == "g" else None
         found += finder.update(result, gap_since, MotionSettings(min_frames=3, quiet_seconds=3))
     return found + finder.finish()
@@ -24,7 +22,7 @@ def events_of(story):
     ("story", "expected"),
     [
         ("..##..#..", []),
-        ("wwww..uuuu.##uu##", []),
+        ("wwww..uuuu.##uu##", [("motion", 0, 3)]),
         (".###......", [("motion", 1, 3)]),
         ("###..####", [("motion", 0, 8)]),
         ("###...###", [("motion", 0, 2), ("motion", 6, 8)]),

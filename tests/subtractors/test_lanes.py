@@ -103,17 +103,17 @@ def test_a_helper_that_falls_behind_keeps_no_arrays(eager_helpers):
         threading.Event(),
     )
 
-    def work(share, visits):
+    def work(share, visits, awaits_helper=False):
         if threading.current_thread() is caller:
+            assert not awaits_helper or is_stuck.wait(30)
             _visit(share, visits)
         else:
             is_stuck.set()
             may_go_on.wait()
 
     try:
-        for _ in range(2):
-            team.run(work, 9, np.zeros(9, np.int64))
-        assert is_stuck.wait(30)
+        for awaits_helper in (False, True):
+            team.run(work, 9, np.zeros(9, np.int64), awaits_helper)
         visits = np.zeros(9, np.int64)
         team.run(work, 9, visits)
         reference = weakref.ref(visits)
