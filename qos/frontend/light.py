@@ -172,7 +172,7 @@ class LightEstimator:
             _find_bands(self._gains, valid, (kinds != UNSEEN) & (covered == 0), bands, width)
             field = np.repeat(bands[:, None], width, axis=1)
             gains = gains / field
-            log_gains -= np.log(cv2.resize(bands, (1, len(kinds)), interpolation=cv2.INTER_AREA))
+            log_gains -= np.log(cv2.resize(bands[:, None], (1, len(kinds)), interpolation=cv2.INTER_AREA))
             changed = int(np.count_nonzero((abs(log_gains) > _LOCAL_CHANGE) & (trust > 0))) / max(seen, 1)
         # In a small region, even a soft object is a large share of the cells.
         changed *= min(1.0, 2.5 * seen / kinds.size)
