@@ -17,5 +17,5 @@ def shifted(array: np.ndarray, dy: int, dx: int, column_axis: int) -> np.ndarray
 def uncovered(size: tuple[int, int], dy: int, dx: int) -> np.ndarray:
     """255 where such a move brings new pixels into view."""
     mask = np.full(size, 255, np.uint8)
-    mask[max(dy, 0) : size[0] + min(dy, 0), max(dx, 0) : size[1] + min(dx, 0)] = 0
+    mask[max(dy, 0) : max(size[0] + dy, 0), max(dx, 0) : max(size[1] + dx, 0)] = 0
     return mask
