@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from qos import Segmenter
 from qos.sample import sample_path
 from qos.settings.segmenting import WarmupSettings
+from qos.warmup.convergence import Convergence
 from qos.warmup.trace import trace_pixel
+from subtractors.lanes.team import Team
 from tests import naive
+from tests.subtractors.support import every_size, gray_and_colour, noisy_frames, randomly
 
 every_k = pytest.mark.parametrize("passes", [0, 1, 4, 7])
 
@@ -72,3 +75,22 @@ def test_the_curves_are_standard_deviations():
     np.testing.assert_allclose(trace.spread, spread, atol=1e-9)
     windows = np.lib.stride_tricks.sliding_window_view(spread, 30)
     np.testing.assert_allclose(trace.bivariance, [np.nan] * 29 + list(windows.std(axis=1)), atol=1e-6)
+
+
+@every_size
+@gray_and_colour
+@pytest.mark.parametrize("passes", [0, 4])
+@randomly
+def test_the_purified_value_is_the_median_of_the_latest_retained_ones(size, channels, passes, rng):
+    frames = noisy_frames(rng, rng.choice([1, 12, 45]), size, channels, noise=2)
+    frames = frames if channels == 3 else frames[..., 0]
+    settings = WarmupSettings(noiv_passes=passes, window=9, patience=250)
+    convergence = Convergence(settings, np.ones(size, np.uint8), Team(1))
+    for frame in frames:
+        convergence.feed(frame)
+    lumas = np.stack([cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in frames]) if channels == 3 else frames
+    expected = np.zeros(size)
+    for y, x in np.ndindex(size):
+        latest = np.sort(lumas[naive.purified(lumas[:, y, x].tolist(), passes), y, x][-9:])
+        expected[y, x] = max(latest[(len(latest) - 1) // 2], 1) if len(latest) >= 2 else 0
+    np.testing.assert_array_equal(convergence.purified(), expected)
