@@ -52,7 +52,8 @@ warmup:
   # Read a file for the warm-up, then again from its start, so every frame gets a mask.
   # Allowed: true or false. [restart]
   lookahead: true
-  # Frames of a file that robust looks through for the empty scene, even once it has converged.
+  # Frames of a file that robust looks through for the empty scene, even once it has converged. While that
+  # is in doubt, it samples up to 8 times as far.
   # Allowed: a whole number from 0 to 100000. [restart]
   lookahead_frames: 300
 
@@ -117,7 +118,7 @@ input:
   # Unset: the source's, else 25 (5 for snapshots).
   # Allowed: a number above 0 and at most 100000, or null. [restart]
   fps: null
-  # The 16-bit counts that become black and white. Unset: fixed at the warm-up.
+  # The 16-bit counts that become black and white. Unset: they follow the scene.
   # Allowed: a pair [a, b], each a whole number from 0 to 65535, or null. [relearn]
   range: null
 

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 State = Literal["warming_up", "ready"]
+Coverage = Literal["unexamined", "partly_examined", "examined"]
+_NEARLY_ALL = 0.95  # a camera that shakes always has a strip out of view
 
 
 class Box(NamedTuple):
@@ -63,6 +65,7 @@ class Result:
     frozen: bool = False
     relearning: bool = False  # a new model is warming up while the old one gives the masks
     recovering: bool = False  # the scene has changed, and a new model for it is warming up
+    recovery: WarmupReport | None = None  # how far that one has come
     unsettled: bool = False  # the whole view may be changing, and the model has yet to follow
     events: tuple[Event, ...] = ()  # those that ended with this frame
     image: np.ndarray | None = None  # the source frame; set by the runner, which owns it
@@ -71,6 +74,13 @@ class Result:
     def progress(self) -> float:
         """How much of the warm-up is done, from 0 to 1."""
         return self.warmup.progress
+
+    @property
+    def coverage(self) -> Coverage:
+        """`examined` in a word, as the summary, `run.json` and the views count it."""
+        if self.examined >= _NEARLY_ALL:
+            return "examined"
+        return "partly_examined" if self.examined else "unexamined"
 
     @cached_property
     def convergence(self) -> np.ndarray:

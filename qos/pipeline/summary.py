@@ -1,11 +1,11 @@
 """What a run came to."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from qos.result import Event, Result, WarmupReport
+from qos.result import Coverage, Event, Result, WarmupReport
 from qos.sources.base import SourceCounts
 
 _LISTED_EVENTS = 10
@@ -16,6 +16,7 @@ _WARMUP_ENDINGS = {
     "scene_change": "at a scene change",
     "slots_filled": "when the model was full",
 }
+_SHORTFALLS: dict[Coverage, str] = {"unexamined": "Not examined", "partly_examined": "Partly examined"}
 
 
 def _count(number: int, noun: str) -> str:
@@ -33,12 +34,27 @@ class Summary:
     event_counts: Counter[str] = field(default_factory=Counter)
     first_events: list[Event] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
+    covered_frames: Counter[Coverage] = field(default_factory=Counter)
+    covered_seconds: defaultdict[Coverage, float] = field(default_factory=lambda: defaultdict(float))
+    _latest: tuple[Coverage, float] | None = None  # and its time
+    _interval: float = 0.0
 
     def add(self, result: Result) -> None:
         self.frames += 1
         self.first_result = self.first_result or time.monotonic()
         self.method, self.warmup = result.method, result.warmup
         self.add_events(result.events)
+        self._add_coverage(result)
+
+    def _add_coverage(self, result: Result) -> None:
+        """A frame lasts until the next. If none follows in time, it lasts as long as the one before."""
+        if self._latest and not any(event.kind == "gap" for event in result.events):
+            coverage, seconds = self._latest
+            guess, self._interval = self._interval, max(result.time - seconds, 0.0)
+            self.covered_seconds[coverage] += self._interval - guess
+        self._latest = result.coverage, result.time
+        self.covered_frames[result.coverage] += 1
+        self.covered_seconds[result.coverage] += self._interval
 
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -59,6 +75,7 @@ class Summary:
             f"{self.source}: {_count(frames, 'frame')} with {self.method} in {now - self.began:.1f} s"
             f"{speed}{losses}",
             *self._warmup_lines(),
+            *self._coverage_lines(),
             *self._event_lines(),
             *self.written,
         ]
@@ -82,6 +99,13 @@ class Summary:
         if report.rejected:
             lines.append(f"  {_count(report.rejected, 'frame')} rejected: {report.rejected_because}")
         return lines
+
+    def _coverage_lines(self) -> list[str]:
+        return [
+            f"{words}: {self.covered_seconds[coverage]:.2f} s ({_count(frames, 'frame')})"
+            for coverage, words in _SHORTFALLS.items()
+            if (frames := self.covered_frames[coverage])
+        ]
 
     def _event_lines(self) -> list[str]:
         kinds = ", ".join(f"{count} {kind}" for kind, count in self.event_counts.items())

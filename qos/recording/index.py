@@ -66,6 +66,7 @@ class Index:
                 "frame": result.number,
                 "time": round(result.time, _DIGITS),
                 "state": result.state,
+                "examined": round(result.examined, _DIGITS),
                 "foreground": round(result.foreground, 9),
                 "boxes": result.boxes,
                 **stored,

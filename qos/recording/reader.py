@@ -26,6 +26,7 @@ class RecordedMask(NamedTuple):
     time: float  # seconds
     state: State
     boxes: list[Box]
+    examined: float  # the share of the watched pixels for which the mask means something
 
 
 class _Line(NamedTuple):
@@ -34,6 +35,7 @@ class _Line(NamedTuple):
     time: float
     state: State
     boxes: list[Box]
+    examined: float
     checksum: int | None
 
 
@@ -63,7 +65,7 @@ def _read(layout: Layout) -> Iterator[RecordedMask]:
                     raise QosError(
                         f"The mask of frame {line.number} cannot be read: {file} is missing or damaged."
                     )
-                yield RecordedMask(mask, line.number, line.time, line.state, line.boxes)
+                yield RecordedMask(mask, line.number, line.time, line.state, line.boxes, line.examined)
 
 
 def _index_lines(path: Path) -> Iterator[_Line]:
@@ -78,6 +80,7 @@ def _index_lines(path: Path) -> Iterator[_Line]:
                         line["time"],
                         line["state"],
                         [Box(*box) for box in line["boxes"]],
+                        line.get("examined", float(line["state"] == "ready")),  # format 1 has none
                         line.get("crc32"),
                     )
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -1,10 +1,12 @@
 """One recording, from its first frame to its last. `Recorder` drives it from a thread."""
 
 import time
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,11 @@ from qos.recording.index import Index
 from qos.recording.layout import FORMAT_VERSION, Layout
 from qos.recording.png import PngFolder
 from qos.recording.video import AnnotatedVideo, MaskVideo
-from qos.result import Event, Result
+from qos.result import Coverage, Event, Result
 from qos.sources.base import Source, SourceCounts
 
 _CHECK_SECONDS = 1.0
+_MOST_LOST = 1000  # frames at the end that a failed write can cost, with room to spare
 
 
 class Recording:
@@ -44,6 +47,8 @@ class Recording:
         self._changes: dict[str, Any] = {}
         self._events: list[Event] = []
         self._offered = self._without_motion = 0
+        self._coverage = Counter[Coverage]()
+        self._latest_coverage: deque[Coverage] = deque(maxlen=_MOST_LOST)  # the newest first
 
     @property
     def frames(self) -> dict[Path, int]:
@@ -65,6 +70,8 @@ class Recording:
             self._begin(result, status)
         self._latest = result, status
         self._offered += 1
+        self._coverage[result.coverage] += 1
+        self._latest_coverage.appendleft(result.coverage)
         if self._changes:
             self._run["changes"].append(
                 {"frame": result.number, "time": result.time, "values": self._changes}
@@ -155,7 +162,10 @@ class Recording:
         without_motion = self._without_motion + len(self._unconfirmed)
         counts = asdict(counts_since(self._before, now))
         # After a failed write, the recording ends before the last frames that it was offered.
-        counts["received"] -= self._offered - recorded - without_motion
+        lost = self._offered - recorded - without_motion
+        coverage = self._coverage - Counter(islice(self._latest_coverage, lost))
+        counts["received"] -= lost
         counts |= {"recorded": recorded, "without_motion": without_motion}
+        counts |= {"unexamined": coverage["unexamined"], "partly_examined": coverage["partly_examined"]}
         self._run |= {"ended_by": ended_by, "counts": counts, "warmup": asdict(result.warmup)}
         self._index.describe_run(self._run)

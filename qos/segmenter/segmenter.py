@@ -23,6 +23,8 @@ from qos.settings.schema import Settings
 from subtractors import METHODS
 from subtractors.lanes.team import Team
 
+_RECOVERY = (Phase.CHANGING, Phase.RECOVERING)
+
 
 class Segmenter:
     """Separates foreground from background in the frames of one camera.
@@ -129,9 +131,9 @@ class Segmenter:
 
     @property
     def report(self) -> WarmupReport:
-        """The warm-up under way, or else the one that seeded the model."""
+        """The warm-up under way, or else the one that seeded the model. A recovery does not count."""
         engine = self._engine
-        if engine.learner:
+        if engine.learner and engine.phase not in _RECOVERY:
             return engine.learner.report()
         return engine.settled.report if engine.settled else WarmupReport(self._settings.warmup.mode)
 
@@ -219,7 +221,7 @@ class Segmenter:
     def _result(self, outcome: Outcome) -> Result:
         (mask, examined, evidence), phase, detector, change_began, learned = outcome
         learner, settled, time = self._engine.learner, self._engine.settled, self._time or 0.0
-        is_recovering = phase in (Phase.CHANGING, Phase.RECOVERING)
+        is_recovering = phase in _RECOVERY
         return Result(
             mask=mask,
             state="warming_up" if phase is Phase.WARMING_UP else "ready",
@@ -235,6 +237,7 @@ class Segmenter:
             frozen=self._settings.freeze,
             relearning=settled is not None and learner is not None and not is_recovering,
             recovering=is_recovering,
+            recovery=learner.report() if learner and is_recovering else None,
             unsettled=phase is Phase.CHANGING,
             events=()
             if change_began is None

@@ -52,5 +52,5 @@ class InputSettings(Section):
         le=100_000,
     )
     range: Annotated[tuple[Count16, Count16], AfterValidator(_rising)] | None = setting(
-        None, "The 16-bit counts that become black and white. Unset: fixed at the warm-up.", "relearn"
+        None, "The 16-bit counts that become black and white. Unset: they follow the scene.", "relearn"
     )

@@ -34,7 +34,8 @@ class WarmupSettings(Section):
     )
     lookahead_frames: int = setting(
         300,
-        "Frames of a file that robust looks through for the empty scene, even once it has converged.",
+        "Frames of a file that robust looks through for the empty scene, even once it has converged. "
+        "While that is in doubt, it samples up to 8 times as far.",
         "restart",
         ge=0,
         le=100_000,
