@@ -33,11 +33,13 @@ class ProgressView(View):
         result, status = self._result, self._status
         bar, detail = ProgressBar(total=None, width=24), ""
         if result and status and wording.is_learning(result):
-            bar.update(result.progress, 1)
+            bar.update(wording.learning(result).progress, 1)
             detail = wording.warmup_figures(result)
         elif result and status:
             bar.update(result.number, status.declared_frames)
             detail = wording.figures(result, status)
+        if result and status and (caveat := wording.caveat(result, status)):
+            detail = f"{caveat} · {detail}"
         line = Table.grid(padding=(0, 1))
         line.add_row(Text(wording.phase(result, status), "bold"), bar, Text(detail, no_wrap=True))
         return line

@@ -3,11 +3,16 @@
 from pathlib import PurePath
 
 from qos.pipeline.sink import Status
-from qos.result import Result
+from qos.result import Result, WarmupReport
 
 
 def is_learning(result: Result) -> bool:
-    return result.state == "warming_up" or result.relearning
+    return result.state == "warming_up" or result.relearning or result.recovery is not None
+
+
+def learning(result: Result) -> WarmupReport:
+    """The report of whichever model is being learned."""
+    return result.recovery or result.warmup
 
 
 def phase(result: Result | None, status: Status | None) -> str:
@@ -17,9 +22,22 @@ def phase(result: Result | None, status: Status | None) -> str:
         return "Paused"
     if result.state == "warming_up":
         return "Warming up"
+    if result.recovering:
+        return "Scene change" if result.unsettled else "Recovering"
     if result.relearning:
         return "Relearning"
     return "Frozen" if result.frozen else "Ready"
+
+
+def caveat(result: Result, status: Status) -> str:
+    """Why the mask is not to be taken at its word, if it is not. The look-ahead's frames get theirs later."""
+    if status.looking_ahead:
+        return ""
+    if result.coverage == "unexamined":
+        return "Not examined: " + ("warming up" if result.state == "warming_up" else "the view is changing")
+    if result.coverage == "partly_examined":
+        return f"Partly examined: {result.examined:.0%} of the view"
+    return "Provisional mask" if result.state == "warming_up" or result.recovering else ""
 
 
 def short_name(source: str) -> str:
@@ -32,7 +50,7 @@ def figures(result: Result, status: Status) -> str:
 
 
 def warmup_figures(result: Result) -> str:
-    report = result.warmup
+    report = learning(result)
     if report.rejected_because and report.frames <= 1:
         return f"Not learning yet: {report.rejected_because}"
     learned = f"{report.frames} frames learned"

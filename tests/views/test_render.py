@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from qos.result import WarmupReport
+from qos.views import wording
 from qos.views.history import GRID_POINTS, MAX_FRAMES, LumaHistory
 from qos.views.render import MODES, Scene, annotate, fitting_size, render
-from qos.views.render.canvas import SKY, VERMILION
+from qos.views.render.canvas import GROUND, SKY, VERMILION
 from qos.views.render.screen import HEADER
 from qos.views.window import KEY_HELP, LEAST_SIZE
 from tests.views.support import count_colour, result_of, status_of
@@ -34,7 +35,7 @@ def test_the_overlay_tints_only_the_foreground_and_boxes_it():
 def test_converged_pixels_are_lighter_so_no_hue_is_needed():
     levels = np.repeat(np.array([[0, 128, 255]], np.uint8), 20, axis=1)
     picture = annotate(result_of(GRAY, state="warming_up", convergence_levels=levels), status_of())
-    low, middle, high = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)[60, [10, 80, 150]].tolist()
+    low, middle, high = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)[100, [10, 80, 150]].tolist()
     assert low + 30 < middle < high - 30
 
 
@@ -122,3 +123,45 @@ def test_the_history_is_bounded():
     history = LumaHistory()
     learn(history, [GRAY[:8, :8]] * (MAX_FRAMES + 50))
     assert len(history.near(0, 0).lumas) == MAX_FRAMES
+
+
+@pytest.mark.parametrize(
+    ("fields", "phase", "caveat"),
+    [
+        ({}, "Ready", ""),
+        ({"examined": 0.98}, "Ready", ""),
+        ({"examined": 0.7}, "Ready", "Partly examined: 70% of the view"),
+        ({"relearning": True}, "Relearning", ""),
+        ({"state": "warming_up", "examined": 0}, "Warming up", "Not examined: warming up"),
+        ({"state": "warming_up"}, "Warming up", "Provisional mask"),
+        (
+            {"recovering": True, "unsettled": True, "examined": 0},
+            "Scene change",
+            "Not examined: the view is changing",
+        ),
+        ({"recovering": True, "recovery": WarmupReport("robust", 12)}, "Recovering", "Provisional mask"),
+    ],
+)
+def test_what_was_not_examined_is_said_on_the_screen_and_in_the_video(fields, phase, caveat):
+    result, status = result_of(GRAY, **fields), status_of()
+    assert (wording.phase(result, status), wording.caveat(result, status)) == (phase, caveat)
+    drawing = render(Scene(LumaHistory(), result=result, status=status), 900, 500)
+    x, y, width, _ = drawing.panels[0]
+    for corner in (annotate(result, status)[:30], drawing.image[y : y + 30, x : x + width]):
+        assert (count_colour(corner, GROUND) > 200) == bool(caveat)
+    assert not count_colour(annotate(result, status, "mask"), GROUND)
+    assert not wording.caveat(result, status_of(looking_ahead=True))
+
+
+def test_a_provisional_mask_and_its_box_are_drawn_over_the_convergence_map():
+    levels = np.zeros((4, 4), np.uint8)
+    warming = annotate(result_of(GRAY, state="warming_up", convergence_levels=levels), status_of())
+    ready, (height, width) = annotate(result_of(GRAY), status_of()), GRAY.shape[:2]
+    assert (warming[height // 2, width // 2] == ready[height // 2, width // 2]).all()
+    assert (warming[-1, -1] != ready[-1, -1]).any()
+    assert count_colour(warming, SKY) == count_colour(ready, SKY) > 0
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2)], ids=str)
+def test_a_label_fits_any_video(shape):
+    assert annotate(result_of(np.zeros(shape, np.uint8), examined=0), status_of()).shape == (*shape, 3)

@@ -134,6 +134,13 @@ class Canvas:
         self.text(text, x + 8, middle, ink, 13, 600)
         return plate.right
 
+    def label(self, text: str, picture: Rect) -> None:
+        """Write in a picture's top left corner, as much as fits."""
+        if text:
+            width = min(self.badge_width(text), picture.width - 12)
+            self.rounded(Rect(picture.x + 6, picture.y + 6, width, 22), GROUND)
+            self.text(text, picture.x + 14, picture.y + 17, TEXT, 13, 600, room=width - 8)
+
     def banner(self, text: str, above: Rect, colour: Colour) -> Rect:
         """Write up to six wrapped lines at the foot of an area, and return what is left of the area."""
         letters = max(int((above.width - 24) / (0.56 * TEXT_SIZE)), 10)

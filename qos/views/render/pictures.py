@@ -9,11 +9,13 @@ from qos.frontend.intake import Intake
 from qos.pipeline.sink import Status
 from qos.result import Result
 from qos.settings.schema import Settings
-from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW
+from qos.views import wording
+from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW, Canvas
 
 MODES = ("overlay", "mask", "background", "convergence")
 HEAT_COLOURS = cv2.COLORMAP_VIRIDIS  # its lightness alone tells the value
 MAX_BOXES = 300  # more would only hide the picture
+_LABELLED_WIDTH, _LEAST_ZOOM = 560, 0.7  # text in a video grows with its width, and stays legible
 # Orange shaded by the picture's luma: a plain blend would turn blue objects gray.
 _TINT = np.column_stack([np.tile([0.06, 0.29, 0.15], (3, 1)), 0.68 * np.array(ORANGE)]).astype(np.float32)
 
@@ -65,9 +67,11 @@ class Pictures:
         return _in_colour(self._mask)
 
     def overlay(self) -> np.ndarray:
-        picture = self.camera.copy()
+        return self._with_foreground(self.camera.copy())
+
+    def _with_foreground(self, picture: np.ndarray) -> np.ndarray:
         foreground = cv2.threshold(self._mask, 100, 255, cv2.THRESH_BINARY)[1]
-        cv2.copyTo(cv2.transform(picture, _TINT), foreground, picture)
+        cv2.copyTo(cv2.transform(self.camera, _TINT), foreground, picture)
         self._mark_regions(picture)
         for box in self._result.boxes[:MAX_BOXES]:
             x, y, width, height = np.rint(np.multiply(box, np.tile(self._zoom, 2))).astype(int).tolist()
@@ -85,6 +89,8 @@ class Pictures:
         heat = cv2.applyColorMap(_resized(levels, self._size), HEAT_COLOURS)
         gray = _in_colour(cv2.cvtColor(self.camera, cv2.COLOR_BGR2GRAY))
         picture = cv2.addWeighted(heat, 0.55, gray, 0.5, 0)
+        if self._result.state == "warming_up":
+            return self._with_foreground(picture)
         self._mark_regions(picture)
         return picture
 
@@ -107,6 +113,12 @@ class Pictures:
 
 
 def annotate(result: Result, status: Status, mode: str = "overlay") -> np.ndarray:
-    """One of the `MODES` as a BGR picture of the source's size."""
+    """One of the `MODES` as a BGR picture of the source's size. The overlay says what was not examined."""
     height, width = result.mask.shape
-    return Pictures(result, status, (width, height)).of(mode)
+    picture = Pictures(result, status, (width, height)).of(mode)
+    if mode != "overlay" or not (caveat := wording.caveat(result, status)):
+        return picture
+    canvas = Canvas(width, height, zoom=max(width / _LABELLED_WIDTH, _LEAST_ZOOM))
+    canvas.paste(canvas.bounds, picture)
+    canvas.label(caveat, canvas.bounds)
+    return canvas.image

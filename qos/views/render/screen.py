@@ -130,6 +130,7 @@ def _draw_panels(canvas: Canvas, scene: Scene, result: Result, status: Status) -
     pictures = Pictures(result, status, canvas.pixels(first)[2:])
     mode = "convergence" if scene.mode == "overlay" and result.state == "warming_up" else scene.mode
     canvas.paste(first, pictures.of(mode))
+    canvas.label(wording.caveat(result, status), first)
     if mode == "background" and status.background is None:
         _caption(canvas, first, "Learned background", "none yet")
     else:
@@ -173,11 +174,12 @@ def _heat_legend(canvas: Canvas, panel: Rect) -> None:
 
 def _footer(canvas: Canvas, area: Rect, result: Result, status: Status) -> None:
     if wording.is_learning(result):
-        share, colour, words = result.progress, ORANGE, wording.warmup_figures(result)
+        share, colour, words = wording.learning(result).progress, ORANGE, wording.warmup_figures(result)
         aside = "looking ahead" if status.looking_ahead else ""
     else:
         share = _share_played(result, status)
-        colour, words = SKY, f"{result.foreground:.1%} foreground · {result.time:.1f} s"
+        found = f"{result.foreground:.1%} foreground" if result.examined else "not examined"
+        colour, words = SKY, f"{found} · {result.time:.1f} s"
         aside = f"recording to {status.recording}" if status.recording else ""
     if share or wording.is_learning(result):
         track = Rect(area.x, area.y + 6, area.width, 4)
