@@ -13,6 +13,7 @@ import numpy as np
 
 from qos.errors import QosError
 from qos.settings.input import InputSettings
+from qos.sources.base import Frame
 from qos.sources.opening import open_source
 from qos.sources.stills import list_images, read_image
 from subtractors.container import usable_cores
@@ -27,10 +28,10 @@ class Picture(NamedTuple):
     number: int
     path: Path
     time: float | None = None  # only a video has times
-    decoded: np.ndarray | None = None
+    decoded: Frame | None = None
 
     def read(self) -> np.ndarray:
-        return read_image(self.path) if self.decoded is None else self.decoded
+        return read_image(self.path) if self.decoded is None else self.decoded.image
 
 
 def numbered_images(folder: Path) -> dict[int, Path]:
@@ -74,17 +75,20 @@ class Footage:
         """One image of a folder."""
         return Picture(number, (self._images or {})[number])
 
-    def pictures(self, span: range) -> Generator[Picture, None, None]:
+    def pictures(self, span: range, skim: bool = False) -> Generator[Picture, None, None]:
+        """With `skim`, a video's pictures are converted only when they are read, and on one thread."""
         if self._images:
             yield from (self.picture(number) for number in self._images if number in span)
             return
         source = open_source(self.path, InputSettings(live=False))
+        if skim:
+            source.skim()
         with closing(source.frames(threading.Event())) as frames:
             for frame in filter(None, frames):
                 if frame.number >= span.stop:
                     return
                 if frame.number in span:
-                    yield Picture(frame.number, self.path, frame.time, frame.image)
+                    yield Picture(frame.number, self.path, frame.time, frame)
 
 
 def batches(

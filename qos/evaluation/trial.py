@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
 from time import perf_counter
 from typing import NamedTuple
 
@@ -30,6 +31,21 @@ class Shot(NamedTuple):
     truth: Truth | None
 
 
+class _Glimpse:
+    """A picture of the look-ahead, which is read only if some warm-up wants it."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._picture, self.time = picture, picture.time
+        self.reading_seconds = 0.0
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        started = perf_counter()
+        image = self._picture.read()
+        self.reading_seconds = perf_counter() - started
+        return image
+
+
 class Trial:
     """One configuration on one scene."""
 
@@ -43,11 +59,11 @@ class Trial:
         self._seconds = 0.0
         self._frames = 0
 
-    def preview(self, shots: list[Shot]) -> None:
-        started = perf_counter()
-        for _ in look_ahead(self.segmenter, shots):
+    def preview(self, glimpse: _Glimpse) -> None:
+        started = perf_counter() - glimpse.reading_seconds
+        for _ in look_ahead(self.segmenter, [glimpse]):
             pass
-        self._seconds += perf_counter() - started
+        self._seconds += perf_counter() - glimpse.reading_seconds - started
 
     def rewind(self) -> None:
         started = perf_counter()
@@ -97,10 +113,10 @@ def _look_ahead(footage: Footage, span: range, trials: list[Trial]) -> None:
     looking = [t for t in trials if wants_look_ahead(t.segmenter)]
     if not looking:
         return
-    with closing(footage.pictures(span)) as pictures:
-        for shots in batches(pictures, lambda picture, image: Shot(image, picture.time, None)):
+    with closing(footage.pictures(span, skim=True)) as pictures:
+        for glimpse in map(_Glimpse, pictures):
             for trial in looking:
-                trial.preview(shots)
+                trial.preview(glimpse)
             if not any(trial.segmenter.looking_ahead for trial in looking):
                 break
     for trial in looking:

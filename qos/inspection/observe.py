@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -103,7 +104,8 @@ def observe(
 def _warm_up(segmenter: Segmenter, source: Source, pixels: Sequence[Point]) -> _Notes:
     if source.live:
         segmenter.prepare()  # or frames would be dropped while the kernels compile
-    warm_up = look_ahead if source.can_look_ahead and wants_look_ahead(segmenter) else _as_on_a_camera
+    looks_ahead = source.can_look_ahead and wants_look_ahead(segmenter)
+    warm_up = partial(look_ahead, on_skip=source.skim) if looks_ahead else _as_on_a_camera
     notes = None
     with closing(source.frames(threading.Event())) as frames:
         for result in warm_up(segmenter, filter(None, frames)):

@@ -127,7 +127,7 @@ class Runner:
             return
         self._looking_ahead = True
         with closing(self._frames(loop=False)) as frames:
-            for result in look_ahead(segmenter, (frame for frame, _ in frames)):
+            for result in look_ahead(segmenter, (frame for frame, _ in frames), source.skim):
                 self._summary.warmup = result.warmup
                 self._show(result)
         if not self._stop.is_set():

@@ -1,6 +1,6 @@
 """Reading a file once for the warm-up, so that its first frame gets a real mask."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -21,13 +21,17 @@ def wants_look_ahead(segmenter: Segmenter) -> bool:
     return segmenter.settings.warmup.lookahead and segmenter.looking_ahead
 
 
-def look_ahead(segmenter: Segmenter, frames: Iterable[TimedImage]) -> Iterator[Result]:
+def look_ahead(
+    segmenter: Segmenter, frames: Iterable[TimedImage], on_skip: Callable[[], None] = lambda: None
+) -> Iterator[Result]:
     """Preview frames for as long as the segmenter wants them. The caller then rewinds it.
 
     A frame that is skipped gives no result, and its `image` is never asked for.
     """
     for frame in frames if segmenter.looking_ahead else ():
-        if not segmenter.skip(frame.time):
+        if segmenter.skip(frame.time):
+            on_skip()
+        else:
             result = segmenter.preview(frame.image, frame.time)
             result.image = frame.image
             yield result

@@ -2,9 +2,10 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,14 +20,31 @@ class SourceCounts:
     outages: int = 0
 
 
+@dataclass
+class Deferred:
+    """An image that is made only if it is asked for."""
+
+    make: Callable[[], np.ndarray]
+    nbytes: int  # about as many as it holds until then
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        return self.make()
+
+
 class Frame(NamedTuple):
-    image: np.ndarray  # (H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again
+    pixels: np.ndarray | Deferred
     number: int  # from 1; dropped frames leave gaps
     time: float  # seconds from the start
     captured: float  # time.monotonic() when it was read, to measure lag
     gap_since: float | None = None  # after an outage: the time of the last frame before it
     received: int = 0  # these two are the source's counts when it handed the frame on
     dropped: int = 0
+
+    @property
+    def image(self) -> np.ndarray:
+        """(H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again."""
+        return self.pixels.image if isinstance(self.pixels, Deferred) else self.pixels
 
 
 class Source(ABC):
@@ -39,10 +57,15 @@ class Source(ABC):
     files: Sequence[Path | int] = ()  # the local files or descriptors that it reads
     counts: SourceCounts  # of the latest reading
     problem: str | None = None  # why no frames come just now, for the views
+    is_skimmed = False
 
     @property
     def can_look_ahead(self) -> bool:
         return self.replayable and not self.live
+
+    def skim(self) -> None:
+        """Few of this reading's remaining images will be asked for, so they need not be made ahead."""
+        self.is_skimmed = True
 
     @abstractmethod
     def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:

@@ -5,12 +5,14 @@ import math
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 
 from qos.pyav import av
 from qos.rates import ASSUMED_FPS
+from qos.sources.base import Deferred
 from qos.sources.losses import LossCheck
 from qos.sources.pixels import Converter
 from qos.sources.reports import Damage, Picture, Properties, ReadError, Reports
@@ -28,10 +30,17 @@ _UNKNOWN_LENGTH = 1 << 30  # what an AVI that was written to a pipe declares
 Packets = Iterator[av.Packet | None]  # None where the container could not be parsed
 
 
-def decode(target: str, fps: float | None, live: bool = False, options: Mapping[str, str] = {}) -> Reports:
+def decode(
+    target: str,
+    fps: float | None,
+    live: bool = False,
+    options: Mapping[str, str] = {},
+    defers: Callable[[], bool] = lambda: False,
+) -> Reports:
     """The `Properties`, then every frame that can be decoded and each damaged place.
 
     `fps` times a stream that has no timestamps. An `av.FFmpegError` may hold the target, with its password.
+    Once `defers` holds, frames are converted on demand by the asking thread, so it must stay true.
     """
     pairs = (pair.partition(";") for pair in os.environ.get(OPTIONS_VARIABLE, "").split("|") if pair)
     # The timestamps that PyAV has FFmpeg generate are out of order for H.264 in AVI.
@@ -40,7 +49,7 @@ def decode(target: str, fps: float | None, live: bool = False, options: Mapping[
         track, packets = _choose_track(container)
         track.thread_type = "AUTO"
         track.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
-        yield from _Track(container, track, fps).reports(packets)
+        yield from _Track(container, track, fps, defers).reports(packets)
 
 
 def holds_stills(format_name: str) -> bool:
@@ -111,9 +120,13 @@ class _Track:
     """Decodes one track. A damaged place lasts until the next intact key frame."""
 
     def __init__(
-        self, container: av.container.InputContainer, track: av.VideoStream, fps: float | None
+        self,
+        container: av.container.InputContainer,
+        track: av.VideoStream,
+        fps: float | None,
+        defers: Callable[[], bool],
     ) -> None:
-        self._track = track
+        self._track, self._defers = track, defers
         self._properties = _properties(container, track)
         self._has_timestamps = _has_timestamps(container)
         self._timeline = Timeline(fps or self._properties.fps or ASSUMED_FPS)
@@ -174,7 +187,9 @@ class _Track:
             self._losses.note_frame(frame)
             if self._starts_damage(frame):
                 yield Damage()
-            yield Picture(self._convert(frame), self._timeline.place(self._stamp(frame)), time.monotonic())
+            deferred = Deferred(partial(self._convert, frame), 3 * frame.width * frame.height)
+            image = deferred if self._defers() else deferred.image
+            yield Picture(image, self._timeline.place(self._stamp(frame)), time.monotonic())
 
     def _starts_damage(self, frame: av.VideoFrame) -> bool:
         """Frames leave the decoder later than their packets enter it, and in another order."""

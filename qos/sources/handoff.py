@@ -66,4 +66,4 @@ class Handoff:
             self._changed.notify()
 
     def _is_full(self) -> bool:
-        return len(self._frames) >= MAX_FRAMES or sum(f.image.nbytes for f in self._frames) >= MAX_BYTES
+        return len(self._frames) >= MAX_FRAMES or sum(f.pixels.nbytes for f in self._frames) >= MAX_BYTES

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qos.errors import QosError
+from qos.sources.base import Deferred
 
 
 class Properties(NamedTuple):
@@ -21,7 +22,7 @@ class Properties(NamedTuple):
 
 
 class Picture(NamedTuple):
-    image: np.ndarray
+    image: np.ndarray | Deferred
     time: float  # seconds from the start, always rising
     captured: float  # time.monotonic()
 

@@ -64,7 +64,7 @@ class ImageSequence(ThreadedSource):
                 yield frame
             else:
                 self._warn(f"{self._paths[frame.number - 1]} is converted to its neighbours' size and depth")
-                yield frame._replace(image=_converted(frame.image, usual))
+                yield frame._replace(pixels=_converted(frame.image, usual))
 
 
 def _read_in_parallel(paths: list[Path]) -> Generator[np.ndarray | QosError, None, None]:

@@ -58,6 +58,7 @@ class ThreadedSource(Source):
         finally:
             atexit.unregister(release)
             release()
+            self.is_skimmed = False
 
     def _feed(self, handoff: Handoff, halt: threading.Event, loop: bool) -> None:
         try:

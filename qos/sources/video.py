@@ -19,7 +19,7 @@ class VideoFile(DecodedSource):
         self._unread: Reports | None = self._open()
 
     def _open(self) -> Reports:
-        reports = decode(str(self._path), self._settings.fps)
+        reports = decode(str(self._path), self._settings.fps, defers=lambda: self.is_skimmed)
         try:
             declared = next(reports)
         except ReadError as error:
