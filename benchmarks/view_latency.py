@@ -24,7 +24,7 @@ import click
 import cv2
 import numpy as np
 
-from qos.pipeline.commands import Action
+from qos.commands import Action
 from qos.pipeline.runner import Runner
 from qos.settings.load import load_config, parse_assignments
 from qos.views.stage import Stage

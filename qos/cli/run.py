@@ -89,7 +89,7 @@ def _run(
     if settings.view.kind in ("auto", "window"):
         window_obstacle()  # its probe takes about as long as the imports below, so let them overlap
 
-    from qos.pipeline.commands import Action
+    from qos.commands import Action
     from qos.pipeline.runner import Runner
     from qos.settings.load import DEFAULT_FILE, find_config
     from qos.settings.watch import SettingsWatcher

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from qos.pipeline.commands import Notice
+from qos.commands import Notice
 from qos.sources.secrets import redact
 
 log = logging.getLogger(__name__)

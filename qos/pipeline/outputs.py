@@ -4,13 +4,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from qos.pipeline.sink import Status
 from qos.protected import Protected
 from qos.recording.layout import START
 from qos.recording.recorder import Recorder
 from qos.result import Event, Result
 from qos.settings.output import OutputSettings
 from qos.settings.schema import Settings
+from qos.sink import Status
 from qos.sources.base import Source, SourceCounts
 
 DEFAULT_NAME = f"recording-{START}"

@@ -10,22 +10,22 @@ from pathlib import Path
 
 import numpy as np
 
+from qos.commands import Action, Change, Command, Notice
 from qos.errors import QosError
-from qos.pipeline.commands import Action, Change, Command, Notice
 from qos.pipeline.events import EventFinder, marking_last
 from qos.pipeline.models import starting_segmenter
 from qos.pipeline.notices import NoticeBoard
 from qos.pipeline.products import Products
-from qos.pipeline.sink import Status, View
 from qos.pipeline.summary import Summary
-from qos.pipeline.tally import counts_up_to
 from qos.pipeline.timing import Pacer, RateMeter
 from qos.pipeline.tuning import Tuner, without_secrets
 from qos.result import Event, Result
 from qos.segmenter.lookahead import look_ahead, wants_look_ahead
 from qos.settings.schema import Settings
+from qos.sink import Status, View
 from qos.sources.base import Frame, Source
 from qos.sources.opening import open_source
+from qos.sources.tally import counts_up_to
 
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.1

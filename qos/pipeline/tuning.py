@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
+from qos.commands import Notice
 from qos.errors import QosError
-from qos.pipeline.commands import Notice
 from qos.pipeline.notices import NoticeBoard
 from qos.segmenter.segmenter import Segmenter
 from qos.settings.keys import KEYS, differences

@@ -7,9 +7,9 @@ import numpy as np
 from isal import isal_zlib
 
 from qos.files import write_atomically
-from qos.pipeline.sink import Status
 from qos.recording.layout import Layout
 from qos.result import Result
+from qos.sink import Status
 
 _DISK_BLOCK = 4096
 

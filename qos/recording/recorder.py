@@ -11,13 +11,13 @@ from typing import Any
 
 from qos.errors import QosError
 from qos.lock import InUseError, locked
-from qos.pipeline.sink import Status
 from qos.protected import Protected
 from qos.recording.disk import require_room
 from qos.recording.layout import START, Layout
 from qos.recording.recording import Recording
 from qos.result import Event, Result
 from qos.settings.output import OutputSettings
+from qos.sink import Status
 from qos.sources.base import Source, SourceCounts
 
 # Short, so that little is in memory and Ctrl-C has little to flush. When it is full the runner waits:

@@ -10,15 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from qos.pipeline.sink import Status
-from qos.pipeline.tally import counts_since, counts_up_to
 from qos.recording.disk import Forecast, require_room
 from qos.recording.index import Index
 from qos.recording.layout import FORMAT_VERSION, Layout
 from qos.recording.png import PngFolder
 from qos.recording.video import AnnotatedVideo, MaskVideo
 from qos.result import Coverage, Event, Result
+from qos.sink import Status
 from qos.sources.base import Source, SourceCounts
+from qos.sources.tally import counts_since, counts_up_to
 
 _CHECK_SECONDS = 1.0
 _MOST_LOST = 1000  # frames at the end that a failed write can cost, with room to spare

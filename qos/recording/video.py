@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 from isal import isal_zlib
 
-from qos.pipeline.sink import Status
 from qos.pyav import av
 from qos.recording.layout import Layout
 from qos.result import Result
 from qos.settings.input import ASSUMED_FPS
+from qos.sink import Status
 from qos.sources.base import Source
 
 _MILLISECOND = Fraction(1, 1000)

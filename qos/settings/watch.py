@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from qos.commands import Change, Notice, Send
 from qos.errors import SettingsError
-from qos.pipeline.commands import Change, Notice, Send
 from qos.settings.keys import KEYS
 from qos.settings.layer import file_layer, mapping_layer, read_bytes
 from qos.settings.load import combine

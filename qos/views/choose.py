@@ -4,11 +4,11 @@ import logging
 import sys
 from pathlib import Path
 
+from qos.commands import Send
 from qos.errors import QosError
 from qos.extras import opencv_conflict
-from qos.pipeline.commands import Send
-from qos.pipeline.sink import View
 from qos.settings.schema import Settings
+from qos.sink import View
 from qos.sources.base import Source
 from qos.views.display import window_obstacle
 

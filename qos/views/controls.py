@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from qos.pipeline.commands import Action
+from qos.commands import Action
 
 
 class Control(NamedTuple):

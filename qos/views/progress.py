@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from qos.pipeline.sink import Status, View
 from qos.result import Result
+from qos.sink import Status, View
 from qos.views import wording
 
 

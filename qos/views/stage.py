@@ -7,9 +7,9 @@ from typing import Any
 
 import cv2
 
-from qos.pipeline.commands import Send
-from qos.pipeline.sink import Status, View
+from qos.commands import Send
 from qos.result import Result
+from qos.sink import Status, View
 from qos.views.controls import CONTROLS
 from qos.views.history import LumaHistory
 from qos.views.render import MODES, Scene, annotate

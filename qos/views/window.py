@@ -8,8 +8,8 @@ from typing import Any
 
 import cv2
 
+from qos.commands import Action, Notice, Send
 from qos.files import write_atomically
-from qos.pipeline.commands import Action, Notice, Send
 from qos.views.controls import CONTROLS
 from qos.views.render import Drawing, Scene, fitting_size, render
 from qos.views.stage import Stage

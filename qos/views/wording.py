@@ -2,8 +2,8 @@
 
 from pathlib import PurePath
 
-from qos.pipeline.sink import Status
 from qos.result import Result, WarmupReport
+from qos.sink import Status
 
 
 def is_learning(result: Result) -> bool:

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from qos import Segmenter, read_recording
-from qos.pipeline.commands import Action, Change, Notice
+from qos.commands import Action, Change, Notice
 from qos.pipeline.runner import Runner
-from qos.pipeline.sink import View
 from qos.pipeline.timing import Pacer
+from qos.sink import View
 from subtractors import METHODS
 from tests.pipeline.runs import quick_settings, wait_until
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import qos
-from qos.pipeline.commands import Action
+from qos.commands import Action
 from qos.pipeline.runner import Runner
 from tests.clips import write_stills
 from tests.pipeline.runs import QUICK, contents, quick_settings

@@ -19,13 +19,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from qos import QosError, Result, SettingsError, read_recording
-from qos.pipeline.sink import Status
 from qos.protected import Protected
 from qos.recording.layout import Layout
 from qos.recording.png import PngFolder, encode_png
 from qos.recording.recorder import Recorder
 from qos.result import WarmupReport
 from qos.settings.load import with_changes
+from qos.sink import Status
 from qos.sources.base import SourceCounts
 from tests.clips import ffmpeg
 

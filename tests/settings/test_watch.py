@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from qos.pipeline.commands import Change
+from qos.commands import Change
 from qos.settings import watch
 from qos.settings.keys import KEYS
 

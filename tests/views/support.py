@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from qos.pipeline.commands import Action
+from qos.commands import Action
 from qos.pipeline.runner import Runner
-from qos.pipeline.sink import Status
 from qos.result import Result, WarmupReport
 from qos.settings.load import load_config, with_changes
+from qos.sink import Status
 from qos.sources.base import SourceCounts
 from qos.views.choose import open_view
 

@@ -8,7 +8,7 @@ import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from qos.pipeline.commands import Action, Change
+from qos.commands import Action, Change
 from qos.settings.keys import KEYS
 from qos.settings.load import load_config
 from qos.views.web.tuning import EDITABLE

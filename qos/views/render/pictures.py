@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from qos.frontend.intake import Intake
-from qos.pipeline.sink import Status
 from qos.result import Result
 from qos.settings.schema import Settings
+from qos.sink import Status
 from qos.views import wording
 from qos.views.render.canvas import ORANGE, SKY, TEXT, YELLOW, Canvas
 

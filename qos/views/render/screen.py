@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from qos.pipeline.sink import Status
 from qos.result import Result
+from qos.sink import Status
 from qos.views import wording
 from qos.views.history import LumaHistory
 from qos.views.render.canvas import CARD, GROUND, LINE, MUTED, ORANGE, SKY, TEXT, VERMILION, Canvas, Rect

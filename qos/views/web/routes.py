@@ -9,8 +9,8 @@ from flask import Flask, Response, abort, request, send_file
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 from werkzeug.exceptions import HTTPException
 
+from qos.commands import Change
 from qos.errors import QosError
-from qos.pipeline.commands import Change
 from qos.sources.secrets import redact
 from qos.views import wording
 from qos.views.controls import CONTROLS

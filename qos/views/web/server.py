@@ -12,8 +12,8 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
+from qos.commands import Send
 from qos.errors import QosError
-from qos.pipeline.commands import Send
 from qos.settings.schema import Settings
 from qos.views.web.access import Access
 from qos.views.web.routes import MAX_BODY_BYTES, create_app

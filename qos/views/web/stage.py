@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import cv2
 
-from qos.pipeline.commands import Send
-from qos.pipeline.sink import Status
+from qos.commands import Send
 from qos.result import Result
 from qos.settings.schema import Settings
+from qos.sink import Status
 from qos.views.render import Drawing, Scene, fitting_size, render
 from qos.views.stage import Stage
 from qos.views.web.timeline import Timeline
