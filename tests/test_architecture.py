@@ -1,6 +1,7 @@
 """Packages import one way, and the library leaves the process as it found it."""
 
 import ast
+import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -72,8 +73,14 @@ for now in (during, state()):
 """
 
 
-def test_using_the_library_changes_nothing_process_wide(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+def test_using_the_library_changes_nothing_process_wide(tmp_path):
+    # Few variables, or one that importing qos had set in this process would be there from the start.
+    kept = {
+        name: os.environ[name]
+        for name in ("PATH", "HOME", "SYSTEMROOT", "NUMBA_CACHE_DIR")
+        if name in os.environ
+    }
+    environment = kept | {"PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-c", USE, ROOT / "samples/street.mp4"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout) == (0, "5\n"), done.stderr

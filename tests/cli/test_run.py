@@ -29,6 +29,7 @@ def test_a_file_becomes_masks_an_index_and_a_summary(start, clip):
         "frame": 71,
         "time": 2.8,
         "state": "ready",
+        "examined": 1,
         "foreground": pytest.approx(results[70].foreground),
         "boxes": [list(box) for box in results[70].boxes],
         "file": "bin000071.png",
