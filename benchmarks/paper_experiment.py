@@ -87,7 +87,8 @@ Results = dict[str, Evaluation]
 
 
 def configure(method: str, warmup: dict[str, Any]) -> Settings:
-    return with_changes(None, {"method": method, "scene.follow": "never", "warmup": warmup})
+    as_published = {"scene.follow": "never", "pbas.radius_scale": 5, "pbas.period_down": 0.05}
+    return with_changes(None, {"method": method, "warmup": warmup} | as_published)
 
 
 def grid(methods: list[str], warmup: dict[str, Any]) -> dict[str, Settings]:

@@ -5,6 +5,8 @@ import numpy as np
 from tests import naive
 from tests.subtractors.support import every_size, gray_and_colour, noisy_frames, picture_of, randomly, seeded
 
+THE_PAPERS = {"radius_scale": 5, "period_down": 0.05}
+
 
 def gradient_steps(frame):
     return np.minimum(np.floor(naive.gradient_magnitude(frame.astype(int)) / 4 + 0.5), 255)
@@ -31,7 +33,7 @@ def mean_minimum_of(model):
 def test_classification_and_controllers(size, channels, rng):
     frames = noisy_frames(rng, 16, size, channels, noise=5)
     frames[8:] += (rng.random(frames[8:].shape) < 0.1) * np.uint8(40)
-    model = seeded("pbas", frames[:8])
+    model = seeded("pbas", frames[:8], **THE_PAPERS)
     for before, frame in pairwise(frames[7:]):
         radius, period = controls_of(model)
         foreground = (distances(frame, before, picture_of(model.samples, size[1])) < radius).sum(axis=0) < 2
@@ -46,7 +48,7 @@ def test_classification_and_controllers(size, channels, rng):
 @randomly
 def test_a_seed_sets_the_threshold_from_distances_between_its_samples(size, channels, rng):
     frames = noisy_frames(rng, 6, size, channels, noise=8)
-    model = seeded("pbas", frames)
+    model = seeded("pbas", frames, **THE_PAPERS)
     samples = picture_of(model.samples, size[1])
     np.testing.assert_array_equal(samples[..., 1::2], [gradient_steps(frame) for frame in frames])
     nearest = [
