@@ -1,5 +1,6 @@
 """Finding the empty scene among frames, and which parts of each show it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from qos.warmup.base import Work
 from qos.warmup.frame_buffer import Kept, Study, distance
 from subtractors.base import median_of_slots
-from subtractors.common.blobs import AREA, Blobs
+from subtractors.common.blobs import AREA, LABEL, ROW, START, STOP, Blobs
 from subtractors.common.outline import measure_outlines
 
 _PATCH = 0.1  # of the picture's side: how far away motion still counts against a pixel
@@ -17,12 +18,12 @@ _SURROUNDINGS = 0.3  # of the picture's side
 _STILLEST = 0.08  # the share of the frames that give the first guess
 _FLICKER_WEIGHT = 2.5
 _WITNESSES = 16  # frames that are asked whether they agree with a view
-_PURIFIED_ODDS = (
-    2.5  # how much more often than the stillest view the purified one must be seen, to replace it
-)
+_PURIFIED_ODDS = 2.0  # how much more often than the stillest view the purified one is seen, to replace it
 _MOVING = 0.05  # a blob with more of its pixels in motion cannot be background
-_LEAST_SUPPORT = 0.08  # share of the witnesses; what a single frame shows, such as one wave, cannot be either
-_SUPPORT_POWER = 0.3
+_SUPPORT_POWER, _GREATEST_ODDS = 0.3, 2.0
+_SAMPLED_RUNS, _ALONG = 40, np.array([0.15, 0.5, 0.85])  # the points of a blob at which frames are compared
+_SAME_VIEW = 0.7  # of those points
+_NEARNESS = (1 / (1 + (np.arange(256) / 4) ** 2) ** 2).astype(np.float32)  # by the levels between two values
 _OUTLINE_REACH = 2
 _MARGIN, _SQUARE = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 
@@ -50,9 +51,10 @@ class _Search:
     def __init__(self, studies: Sequence[Study], scale: _Scale, hints: Hints) -> None:
         self.studies, self.scale, self.early = studies, scale, studies[: hints.early]
         self.shape = studies[0].motion.shape
-        self.purified = self.resized(hints.purified)
+        self.purified = cv2.resize(hints.purified, self.shape[::-1], interpolation=cv2.INTER_AREA)
+        self.purified[self.resized(cv2.erode(hints.purified, _SQUARE)) == 0] = 0
         self.held = np.zeros(self.shape, np.bool_) if hints.held is None else self.resized(hints.held) != 0
-        self.witnesses = np.stack([study.picture for study in _some(studies, _WITNESSES)])
+        self.pictures = np.stack([study.picture for study in studies])
         self.scene = studies[0].picture.copy()
         self.tolerance: np.ndarray = np.zeros(self.shape, np.uint8)
 
@@ -73,21 +75,32 @@ class _Search:
         median = median_of_slots(np.stack([_luma(study.picture) for study in _some(self.early, 7)], axis=1))
         return np.where(self.purified == 0, median, self.purified)
 
-    def nearest(self, luma: np.ndarray, barred: Sequence[np.ndarray] | None = None) -> np.ndarray:
+    def typical(self, luma: np.ndarray) -> np.ndarray:
+        """The mean of each pixel's values that are near `luma`."""
+        total, weights = np.zeros(self.scene.shape, np.float32), np.zeros(self.shape, np.float32)
+        for study in _some(self.early, _WITNESSES):
+            weight = cv2.LUT(cv2.absdiff(_luma(study.picture), luma), _NEARNESS)
+            total += study.picture * weight[:, None]
+            weights += weight
+        return (total / weights[:, None] + 0.5).astype(np.uint8)
+
+    def nearest(self, luma: np.ndarray, barred: Sequence[np.ndarray]) -> np.ndarray:
         """Each pixel from the frame in which it is nearest to `luma`, and not barred."""
         picture = self.scene.copy()
         least: np.ndarray = np.full(self.shape, 255, np.uint8)
-        for index, study in enumerate(self.studies if barred else self.early):
-            cost = cv2.absdiff(_luma(study.picture), luma)
-            cost = cv2.max(cost, self.resized(barred[index])) if barred else cost
+        for study, objects in zip(self.studies, barred, strict=True):
+            cost = cv2.max(cv2.absdiff(_luma(study.picture), luma), self.resized(objects))
             _paste(study.picture, cv2.compare(cost, least, cv2.CMP_LT), picture)
             least = cv2.min(least, cost)
         return picture
 
     def support(self, picture: np.ndarray) -> np.ndarray:
-        """For each pixel, the share of the witnesses that agree with the picture nearby."""
-        agreeing = sum((distance(picture, each) <= self.tolerance).view(np.uint8) for each in self.witnesses)
-        return cv2.boxFilter(np.asarray(agreeing), cv2.CV_32F, (5, 5)) / len(self.witnesses)
+        """For each pixel, about how many witnesses agree with the picture."""
+        witnesses = _some(self.early, _WITNESSES)
+        agreeing = sum(
+            (distance(picture, each.picture) <= self.tolerance).view(np.uint8) for each in witnesses
+        )
+        return np.asarray(agreeing) + np.float32(0.5)
 
     def challenge(self, study: Study, tolerance: np.ndarray) -> None:
         """Where the scene differs from a still part of a frame, the one with the outline has the object.
@@ -104,25 +117,35 @@ class _Search:
         if not wins.any():
             return
         outlines = measure_outlines(blobs, differs, (self.scene, study.picture), _OUTLINE_REACH)
-        blobs.paint(~wins, differs, 0)
-        for_scene, for_view = self._votes(blobs, differs, study.picture)
-        odds = ((for_scene + area) / (for_view + area)) ** _SUPPORT_POWER
-        wins &= for_view > max(_LEAST_SUPPORT * len(self.witnesses), 1.0) * area
-        faint = self.scale.faint_outline
-        wins &= outlines.first_step + faint > odds * (outlines.second_step + faint)
-        if wins.any():
-            blobs.paint(~wins, differs, 0)
-            _paste(study.picture, cv2.dilate(differs, _SQUARE), self.scene)
+        for_scene, for_view = (
+            outlines.first_step + self.scale.faint_outline,
+            outlines.second_step + self.scale.faint_outline,
+        )
+        for index in np.flatnonzero(wins & (for_scene * _GREATEST_ODDS > for_view)).tolist():
+            odds = self._odds(blobs, index, study.picture)
+            if for_scene[index] > odds * for_view[index]:
+                blob = np.zeros_like(differs)
+                blobs.paint(np.arange(len(wins)) == index, blob)
+                _paste(study.picture, cv2.dilate(blob, _SQUARE), self.scene)
 
-    def _votes(self, blobs: Blobs, where: np.ndarray, picture: np.ndarray) -> list[np.ndarray]:
-        """The witnesses that agree with the scene, and with the picture, summed over each blob's pixels."""
-        ys, xs = cv2.findNonZero(where).reshape(-1, 2).T[::-1]
-        seen, sums, votes = self.witnesses[:, ys, :, xs].astype(np.int16), [], np.zeros_like(where)
-        for view, sure in ((self.scene, self.held[ys, xs]), (picture, False)):
-            agree = abs(seen - view[ys, None, :, xs]).max(axis=2) <= self.tolerance[ys, xs, None]
-            votes[ys, xs] = np.where(sure, 2 * len(self.witnesses), agree.sum(axis=1))
-            sums.append(blobs.sums(votes))
-        return sums
+    def _odds(self, blobs: Blobs, index: int, picture: np.ndarray) -> float:
+        """How much more often the scene is seen in a blob's place than the picture is.
+
+        What only one frame shows, such as a wave or a passing car, cannot be the scene.
+        """
+        runs = blobs.runs[blobs.runs[:, LABEL] == index]
+        runs = runs[:: -(-len(runs) // _SAMPLED_RUNS)]
+        ys = runs[:, ROW].repeat(len(_ALONG))
+        xs = (runs[:, START, None] + (runs[:, STOP] - runs[:, START])[:, None] * _ALONG).astype(int).ravel()
+        seen, tolerance = self.pictures[:, ys, :, xs].astype(np.int16), self.tolerance[ys, xs, None]
+        with_scene, with_picture = (
+            (abs(seen - view[ys, None, :, xs]).max(axis=2) <= tolerance).mean(axis=0)
+            for view in (self.scene, picture)
+        )
+        if np.count_nonzero(with_picture > _SAME_VIEW) < 2:
+            return math.inf
+        for_scene = with_scene.sum() + 2 * len(self.pictures) * self.held[ys, xs].mean()
+        return max(((for_scene + 2) / (with_picture.sum() + 2)) ** _SUPPORT_POWER, 1 / _GREATEST_ODDS)
 
     def correct(self, limits: Sequence[np.ndarray]) -> Work:
         _paste(self.studies[0].picture, self.held.view(np.uint8), self.scene)
@@ -147,7 +170,7 @@ def find_objects(frames: Sequence[Kept], hints: Hints, objects: list[np.ndarray]
 
 def _find_large(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray]) -> Work:
     search = _Search(studies, _COARSE, hints)
-    pictures, motion = (np.stack(each) for each in zip(*studies, strict=True))
+    pictures, motion = search.pictures, np.stack([study.motion for study in studies])
     stillest = _lowest(motion[: hints.early])
     flicker = np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32)
     # What stands still in water for a while hides the flicker, which is then like that around it.
@@ -159,9 +182,9 @@ def _find_large(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray
     ).copy()
     yield pictures.size
     # In steady traffic the stillest frames hold the side of a lorry, and on water they hold what floats.
-    purified = search.nearest(search.usual_luma())
+    purified = search.typical(search.usual_luma())
     is_rare = search.support(purified) > _PURIFIED_ODDS * search.support(search.scene)
-    _paste(purified, is_rare.view(np.uint8), search.scene)
+    _paste(purified, cv2.dilate(is_rare.view(np.uint8), _SQUARE), search.scene)
     yield 2 * pictures.size
     # First only the clearest differences: at the finer tolerance a blob may merge with noise around it.
     yield from search.correct([cv2.add(search.tolerance, search.tolerance), search.tolerance])
