@@ -1,0 +1,122 @@
+"""Running the product over a clip, and keeping windows of what its network was told."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+
+import qos
+from qos.evaluation.measures import FOREGROUND, SHADOW, Counts, Truth
+from qos.frontend.view import View
+from qos.segmenter.detector import Detector
+from subtractors.lanes.planes import inner
+from subtractors.lanes.vector import LANES
+from subtractors.steady.attention import TILE
+from subtractors.steady.model import Model
+from subtractors.steady.network import Weights
+from training.clips import Clip, Random
+
+WINDOW = (96, 128)
+IGNORED = 2  # beside the targets 0 and 1
+_WINDOWS, _FRAMES = 40, 40  # that a clip gives, and that they are drawn from
+_FEWEST_POSITIVES = 30  # pixels a frame; so that a nearly empty clip does not outweigh the rest
+
+
+class Example(NamedTuple):
+    cues: np.ndarray  # [y, x, cue]
+    active: np.ndarray  # for each cell
+    target: np.ndarray
+    weight: float  # such that the weighted errors of a clip add up to about 1 − F
+
+
+def play(
+    clip: Clip, weights: Weights | None = None, as_file: bool = True, **keys: Any
+) -> Iterator[qos.Result]:
+    with patch.object(Model, "weights", weights):
+        segmenter = qos.Segmenter(threads=1, **keys)
+        for index, frame in enumerate(clip.frames if as_file else ()):
+            if not segmenter.looking_ahead:
+                break
+            segmenter.preview(frame, index / clip.fps)
+        segmenter.rewind()
+        for index, frame in enumerate(clip.frames):
+            yield segmenter.process(frame, index / clip.fps)
+
+
+def f_measure(
+    clip: Clip, weights: Weights | None = None, first: int = 1, as_file: bool = True, **keys: Any
+) -> float:
+    counts = Counts()
+    for result, labels in zip(play(clip, weights, as_file, **keys), clip.labels, strict=True):
+        if result.number >= first and labels.min() <= SHADOW:
+            counts.add(result.mask, Truth(labels))
+    return counts.measures()["f_measure"] or 0.0
+
+
+def _frame_example(detector: Detector, view: View, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    model: Any = detector.model
+    size, nearest = (model.width, model.height), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    labels = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    labels = cv2.warpAffine(
+        labels, view.geometry.matrix(view.motion), size, flags=nearest, borderValue=SHADOW + 1
+    )
+    active = model.active[:, 1:-1].repeat(TILE, 0).repeat(LANES, 1)[: model.height, : model.width]
+    target = np.where(labels == FOREGROUND, 1, np.where(labels <= SHADOW, 0, IGNORED)).astype(np.uint8)
+    cues = inner(model.cues, model.width).swapaxes(1, 2) * active[..., None].view(np.int8)
+    return cues, active, target, detector.mask != 0
+
+
+def examples(clip: Clip, weights: Weights, random: Random, is_untrained: bool) -> list[Example]:
+    """Windows are drawn by how much there is to get wrong in them, and weighted to make up for that."""
+    labelled = [
+        index for index, labels in enumerate(clip.labels) if index >= clip.lead_in and labels.min() <= SHADOW
+    ]
+    chosen, frames, index = set(random.permutation(labelled)[:_FRAMES].tolist()), [], 0
+    detect = Detector.detect
+
+    def noting(detector: Detector, view: View, *arguments: Any) -> Any:
+        detection = detect(detector, view, *arguments)
+        if index in chosen and view.examined:
+            frames.append(_frame_example(detector, view, clip.labels[index]))
+        return detection
+
+    keys = {"steady.median": 0 if is_untrained else 1, "warmup.lookahead_frames": 0 if clip.lead_in else 300}
+    keys["warmup.max_frames"] = max(clip.lead_in, 10) if clip.lead_in else 250
+    with patch.object(Detector, "detect", noting):
+        for result in play(clip, weights, as_file=not clip.lead_in, **keys):
+            index = result.number
+    windows = [window for frame in frames for window in _windows(frame, random)]
+    interest = np.array([_interest(*window[1:]) for window in windows])
+    if not interest.sum():
+        return []
+    positives = sum(np.count_nonzero(target == 1) for _, _, target, _ in frames)
+    false = sum(np.count_nonzero(mask & (target == 0)) for _, _, target, mask in frames)
+    scale = 2 * max(positives, _FEWEST_POSITIVES * len(frames)) + min(false, 2 * positives)
+    odds = interest / interest.sum()
+    return [
+        Example(*_padded(*windows[drawn][:3]), 1 / (odds[drawn] * _WINDOWS * scale))
+        for drawn in random.choice(len(windows), _WINDOWS, p=odds)
+    ]
+
+
+def _windows(planes: tuple[np.ndarray, ...], random: Random) -> Iterator[tuple[np.ndarray, ...]]:
+    (height, width), (rows, columns) = planes[1].shape, WINDOW
+    for top in range(-TILE * random.integers(rows // TILE), height, rows):
+        for left in range(-TILE * random.integers(columns // TILE), width, columns):
+            yield tuple(plane[max(top, 0) : top + rows, max(left, 0) : left + columns] for plane in planes)
+
+
+def _interest(active: np.ndarray, target: np.ndarray, mask: np.ndarray) -> float:
+    counts = (active != 0) & (target != IGNORED)
+    wrong = np.count_nonzero(counts & (mask != target))
+    return (
+        float(wrong + 0.3 * np.count_nonzero(counts & (target == 1)) + 0.02 * np.count_nonzero(counts)) ** 0.8
+    )
+
+
+def _padded(cues: np.ndarray, active: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, ...]:
+    rest = [(0, whole - part) for whole, part in zip(WINDOW, active.shape, strict=True)]
+    target = np.pad(np.where(active, target, IGNORED), rest, constant_values=IGNORED)
+    return np.pad(cues, [*rest, (0, 0)]), np.pad(active, rest)[::TILE, ::TILE].copy(), target
