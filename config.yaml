@@ -168,16 +168,16 @@ view:
 # steady, this project's own method: colour and texture against each pixel's noise.
 steady:
   # Samples kept for each pixel. Allowed: a whole number from 2 to 200. [relearn]
-  samples: 16
-  # Side of the square over which evidence is pooled and the mask is cleaned: odd, or 0 for none. Larger
-  # removes more specks.
+  samples: 10
+  # Side of a median filter on the mask: odd. 1 leaves it as judged, and larger removes small things. 0 also
+  # marks every pixel that stands out by itself.
   # Allowed: a whole number from 0 to 15. [live]
-  median: 7
+  median: 1
   # Evidence that makes foreground. Lower finds more. Allowed: a number from 0.2 to 10. [live]
   threshold: 1
-  # The largest share of the light that a shadow takes; 0 reports shadows as foreground.
+  # The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all.
   # Allowed: a number from 0 to 0.9. [live]
-  shadows: 0.6
+  shadows: 0.9
   # Seconds that a stopped object stays foreground; 0 for ever. Allowed: a number from 0 to 1000000. [live]
   hold: 120
   # Clear the place that an object has left, once its outline shows that. Allowed: true or false. [live]
@@ -219,7 +219,7 @@ pbas:
   radius_min: 18
   # The threshold aimed at, in mean minimal distances (R_scale). Lower finds more.
   # Allowed: a number from 0 to 50. [live]
-  radius_scale: 5
+  radius_scale: 10
   # Share by which the threshold moves in a frame. Allowed: a number from 0 to 0.5. [live]
   radius_step: 0.05
   # Fewest frames between updates (T_lower). Allowed: a number from 1 to 10000. [live]
@@ -229,7 +229,7 @@ pbas:
   # How fast foreground slows updates down (T_inc). Allowed: a number from 0 to 100. [live]
   period_up: 1
   # How fast background speeds them up (T_dec). Allowed: a number from 0 to 100. [live]
-  period_down: 0.05
+  period_down: 0.07
   # Weight of the gradient against the value (α). Allowed: a number from 0 to 50. [live]
   gradient_weight: 10
 

@@ -108,17 +108,21 @@ class Subtractor(Stateful, ABC):
         return None
 
     def move(self, dy: int, dx: int, frame: np.ndarray) -> None:
-        """Move what was learned down and right. New pixels take half their samples from the frame."""
+        """Move what was learned down and right. New pixels are adopted from the frame."""
         for name in self.STATE:
             if self._is_plane(array := getattr(self, name)):
                 pixels = self.stored(array)
                 for index in np.ndindex(pixels.shape[1:-1]):  # plane by plane, to need little memory
                     pixels[:, *index] = shifted(pixels[:, *index], dy, dx, 1)
         self.restored()
+        self.adopt(frame, uncovered(self.shape[:2], dy, dx))
+
+    def adopt(self, frame: np.ndarray, where: np.ndarray) -> None:
+        """Make the frame background where a mask is set, by giving it half of the slots."""
         self.describe(frame)
-        is_new = self._on_grid(uncovered(self.shape[:2], dy, dx)) != 0
+        is_chosen = self._on_grid(where) != 0
         for slot in range(-(-self.settings.samples // 2)):
-            targets = np.where(is_new, np.uint8(slot), np.uint8(NO_SLOT))
+            targets = np.where(is_chosen, np.uint8(slot), np.uint8(NO_SLOT))
             self.run(deposit, self.samples, self.features, targets, self.width)
 
     def background(self) -> np.ndarray:

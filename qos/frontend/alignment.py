@@ -7,18 +7,19 @@ import cv2
 import numpy as np
 
 from qos.frontend.cells import likeness
-from qos.frontend.thumbnail import CELL, DD, DX, DY, ED, EX, EY, XX, XY, YY
+from qos.frontend.thumbnail import CELL, COUNT, DD, DX, DY, ED, EX, EY, XX, XY, YY
 from subtractors.lanes.jit import kernel, step
 
-_NEGLIGIBLE = 0.08  # thumbnail pixels
+_PRECISION, _NEGLIGIBLE = 0.15, 0.3  # pixels of the grid: of a step, and of a whole motion
 _MOST_STEPS = 6
 _UNEXPLAINED_FLOOR = 0.02  # share of a cell's detail; so that no few cells outvote the rest
-_FAINTEST_MATCH, _FAIR_MATCH = 0.05, 0.5
+_FAINTEST_MATCH, _FAIR_MATCH, _GOOD_MATCH = 0.05, 0.5, 0.7
 _DAMPING = 0.02
 _CLEARLY_BETTER = 0.8
 _FEWEST_VOTES, _MAJORITY = 8, 3
+_TEXTURED, _TURNOUT = 2.0, 0.25  # mean square detail; and the share of such cells that must match better
 _LEAST_SPREAD = 0.6  # of the watched width: an object moves a part of the view, and a camera all of it
-_SEARCH_BELOW = 0.75  # of the usual match
+_SEARCH_BELOW, _WORTH_A_JUMP = 0.75, 0.1  # of the usual match
 
 
 class Motion(NamedTuple):
@@ -84,19 +85,20 @@ def _solve(sums: np.ndarray, centre: complex, system: np.ndarray) -> tuple[float
 @kernel
 def _is_better(new: np.ndarray, old: np.ndarray) -> Any:
     """Whether cells all across the view match better, and few worse."""
-    better = worse = voting_columns = watched_columns = 0
+    better = worse = voting_columns = watched_columns = textured = 0
     for column in range(new.shape[1]):
-        before, is_textured = better, False
+        before, is_watched = better, False
         for row in range(len(new)):
             now, then = likeness(new[row, column]), likeness(old[row, column])
             if max(now, then) > _FAIR_MATCH:
                 ratio = (1 - now + _UNEXPLAINED_FLOOR) / (1 - then + _UNEXPLAINED_FLOOR)
-                better += ratio < _CLEARLY_BETTER
+                better += ratio < _CLEARLY_BETTER and now > _GOOD_MATCH
                 worse += ratio > 1 / _CLEARLY_BETTER and now > 0
-            is_textured |= old[row, column, DD] > 0
+            is_watched |= old[row, column, COUNT] > 0
+            textured += old[row, column, DD] > _TEXTURED * old[row, column, COUNT]
         voting_columns += better > before
-        watched_columns += is_textured
-    is_majority = better >= max(_FEWEST_VOTES, _MAJORITY * worse)
+        watched_columns += is_watched
+    is_majority = better >= max(_FEWEST_VOTES, _MAJORITY * worse, _TURNOUT * textured)
     return is_majority and voting_columns >= _LEAST_SPREAD * watched_columns
 
 
@@ -110,8 +112,9 @@ class _Trial(NamedTuple):
 class Aligner:
     """Works in thumbnail pixels. `compare` gives the cells' sums for the frame moved back by a motion."""
 
-    def __init__(self, centre: complex, compare: Callable[[Motion], np.ndarray]) -> None:
+    def __init__(self, centre: complex, shrink: int, compare: Callable[[Motion], np.ndarray]) -> None:
         self._centre, self._compare, self.radius = centre, compare, abs(centre) + 1
+        self._precision, self._negligible = _PRECISION / shrink, _NEGLIGIBLE / shrink
         self._system = np.zeros((4, 5))
 
     def follow(
@@ -124,10 +127,12 @@ class Aligner:
             shift = _peak_of_correlation(*pictures())
             for start in {Motion(last.turn, shift), Motion(1, shift), STILL} - {last}:
                 best = max(best, self._refine(self._try(start)), key=lambda trial: trial.matched)
-        is_moving = last != STILL and best.matched > held.matched  # to go on needs less proof than to start
+        # To go on needs less proof than to start, and to come back needs none.
+        is_gain = best.matched > min(_SEARCH_BELOW * usual_match, held.matched + _WORTH_A_JUMP * usual_match)
+        is_moving = last != STILL and (best.motion == STILL or is_gain)
         if not (best is held or is_moving or _is_better(best.sums, held.sums)):
             best = held
-        if best.motion != STILL and best.motion.distance(STILL, self.radius) < 2 * _NEGLIGIBLE:
+        if best.motion != STILL and best.motion.distance(STILL, self.radius) < self._negligible:
             best = self._try(STILL)
         return best.motion, best.sums
 
@@ -138,7 +143,8 @@ class Aligner:
 
     def _refine(self, trial: _Trial) -> _Trial:
         for _ in range(_MOST_STEPS):
-            if trial.step.distance(STILL, self.radius) < _NEGLIGIBLE:
+            enough = self._negligible if trial.motion == STILL else self._precision
+            if trial.step.distance(STILL, self.radius) < enough:
                 break
             further = self._try(trial.motion.after(trial.step))
             if further.matched <= trial.matched:

@@ -33,7 +33,7 @@ def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: i
     """Channels stay interleaved, so a row of the picture runs on through the rows of the scratch space."""
     sums, means = scratch(np.uint16), scratch(np.uint8)
     _, width, channels = out.shape
-    weight, pitch = 1 / len(range(0, side, stride)) ** 2, np.uint64(side * channels)
+    weight = 1 / len(range(0, side, stride)) ** 2
     for y in rows(share):
         _sum_rows(pixels, y * side, side, stride, sums)
         for x in range(0, width * side * channels, LANES):
@@ -41,12 +41,13 @@ def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: i
             for dx in range(0, side * channels, stride * channels):
                 square += load(sums, (0, x + dx))
             store(means, (0, x), u8(f32(square) * weight + 0.5))
-        row, mean = out[y], means[0]
-        for column in range(np.uint64(width)):
-            first = column * pitch
-            row[column, 0] = mean[first]
-            if channels == 3:
-                row[column, 1], row[column, 2] = mean[first + np.uint64(1)], mean[first + np.uint64(2)]
+        # A whole vector for each pixel is quicker than its bytes: the next pixel overwrites the surplus.
+        whole = max(width - LANES // channels - 1, 0)
+        for column in range(whole):
+            store(out, (y, column, 0), load(means, (0, column * side * channels)))
+        for column in range(whole, width):
+            for channel in range(channels):
+                out[y, column, channel] = means[0, column * side * channels + channel]
 
 
 def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:

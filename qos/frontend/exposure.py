@@ -15,7 +15,8 @@ _TOLERANCE, _RELATIVE_TOLERANCE = 3.0, 0.04  # within which a cell agrees with a
 _BETTER = 1.15  # times the agreement of a simpler or earlier guess
 _CONSENSUS = 0.5  # of the trust; with less, a slope would describe where the light falls
 _STIFFNESS = 8.0  # levels of contrast below which the cells say little about a slope
-_SAME, _RATIO, _DIFFERENCE, _CONTRAST = range(4)  # guesses
+_STIFF_CELLS = 10
+_RATIO, _SAME, _DIFFERENCE, _LAST, _CONTRAST = range(5)  # guesses
 
 
 @step
@@ -75,29 +76,29 @@ def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain
 @step
 def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarray) -> None:
     for channel in range(3):
-        is_scaled = guess in (_RATIO, _CONTRAST)
-        gain = _median(cells, trust, guess, channel, 1.0) if is_scaled else 1.0
-        is_offset = guess in (_DIFFERENCE, _CONTRAST)
-        exposure[GAIN, channel] = gain
-        exposure[OFFSET, channel] = _median(cells, trust, _DIFFERENCE, channel, gain) if is_offset else 0.0
+        exposure[GAIN, channel], exposure[OFFSET, channel] = 1, 0
+        for term in range(2):
+            if guess == _CONTRAST or guess == (_RATIO if term == GAIN else _DIFFERENCE):
+                kind = guess if term == GAIN else _DIFFERENCE
+                exposure[term, channel] = _median(cells, trust, kind, channel, exposure[GAIN, channel])
 
 
 @step
 def _refit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, fitted: np.ndarray) -> None:
-    """A round of weighted least squares. Where the cells are all alike, the slope stays as it is."""
+    """A round of weighted least squares. It takes some cells with an intact texture to change the slope."""
     for channel in range(3):
-        total = now_sum = usual_sum = usual_squares = products = 0.0
+        total = now_sum = usual_sum = usual_squares = products = 1e-9
         for index in range(len(cells)):
             if trust[index]:
                 cell = cells[index]
-                weight = trust[index] * _agreement(cell, exposure)
+                weight = trust[index] ** 2 * _agreement(cell, exposure)
                 now, usual = cell[NOW + channel] / cell[COUNT], cell[REFERENCE + channel] / cell[COUNT]
                 total, now_sum, usual_sum = total + weight, now_sum + weight * now, usual_sum + weight * usual
                 usual_squares, products = (
                     usual_squares + weight * usual * usual,
                     products + weight * usual * now,
                 )
-        stiffness = total * _STIFFNESS**2
+        stiffness = (total + _STIFF_CELLS) * _STIFFNESS**2
         covariance = products - now_sum * usual_sum / total + stiffness * exposure[GAIN, channel]
         gain = covariance / (usual_squares - usual_sum * usual_sum / total + stiffness)
         fitted[GAIN, channel] = gain = min(max(gain, LEAST_GAIN), MOST_GAIN)
@@ -111,21 +112,24 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @kernel
-def fit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, trial: np.ndarray) -> None:
-    """Update `exposure` from a flat list of cells. Without trusted cells it stays as it is."""
-    total = 0.0
+def fit(
+    cells: np.ndarray, trust: np.ndarray, last: np.ndarray, exposure: np.ndarray, trial: np.ndarray
+) -> None:
+    """Update `exposure`, a copy of the `last` one, from a flat list of cells, if any are trusted."""
+    total = intact = 0.0
     for each in trust:
-        total += each
+        total, intact = total + each, intact + (each == 1)
     if total < 1:
         return
-    support = _support(cells, trust, exposure)
-    if support < _CONSENSUS * total:
-        support = 0.0  # the light has moved on
-    for guess in range(4):
+    support = 0.0
+    for guess in range(_CONTRAST + 1 if intact > _STIFF_CELLS else _LAST):  # the simplest first
         if support * _BETTER < total:
-            _guess(cells, trust, guess, trial)
+            if guess == _LAST:
+                _copy(last, trial)
+            else:
+                _guess(cells, trust, guess, trial)
             rival = _support(cells, trust, trial)
-            if rival > support * _BETTER:
+            if rival > support * _BETTER or guess == 0:
                 _copy(trial, exposure)
                 support = rival
     for _ in range(2 if support >= _CONSENSUS * total else 0):

@@ -4,15 +4,19 @@ from enum import Enum
 
 import numpy as np
 
-from qos.frontend.cells import INTACT, UNSEEN
+from qos.frontend.cells import INTACT, UNSEEN, likeness
+from qos.frontend.light import Light
 from qos.frontend.thumbnail import COUNT, NOW, REFERENCE
 from subtractors.lanes.jit import kernel, step
 
-_LANDMARK, _FEWEST_LANDMARKS = 0.7, 10  # a landmark is a cell that is intact this often
-_LEAST_LANDMARKS_LEFT = 0.12  # an object leaves more in view
-_OTHER_LEVEL, _MOST_OTHER_LEVELS = 0.1, 0.75  # where there are no landmarks
+_FEWEST_LANDMARKS = 10  # a cell counts as a landmark by how often it is intact
+_LEAST_INTACT = 0.12  # share of the landmarks; an object leaves more in view
+_RECOGNISED, _LEAST_RECOGNISED = 0.45, 0.25  # the likeness that a jolt's blur leaves, and that share
+_ALTERED, _LEAST_ALTERED = 0.05, 0.35  # a cell's log gain, and the share of such cells; waves alter fewer
+_OTHER_LEVEL, _MOST_OTHER_LEVELS = 0.1, 0.75  # the same where there are no landmarks
 _LEAST_WATCHED = 0.15  # of the view; a smaller region is often filled by one visitor
 _MOST_OFF_COLOUR = 0.45  # of the intact cells
+_STRONG_HUE = 0.08
 _COLOURFUL, _COLOUR_RATIO = 0.015, 4.0  # an infrared filter changes how colourful the view is by more
 
 
@@ -38,47 +42,63 @@ def _hue(cell: np.ndarray, first: int) -> complex:
 
 @step
 def _colourfulness(cells: np.ndarray, kinds: np.ndarray, first: int) -> float:
-    """The spread of the intact cells' hues, which a tint of the whole view does not change."""
-    count, mean, squares = 1e-6, 0j, 0.0
-    for index in range(len(cells)):
-        if kinds[index] == INTACT:
-            hue = _hue(cells[index], first)
-            count, mean, squares = count + 1, mean + hue, squares + hue.real**2 + hue.imag**2
-    return max(squares / count - abs(mean / count) ** 2, 0.0) ** 0.5
+    """The spread of the intact cells' hues. A tint of the whole view leaves it, as does one object."""
+    middle, spread = 0j, 0.0
+    for limit in (np.inf, _STRONG_HUE, _STRONG_HUE):
+        count, pull, spread = 1e-6, 0j, 0.0
+        for index in range(len(cells)):
+            if kinds[index] == INTACT:
+                offset = _hue(cells[index], first) - middle
+                size = (offset.real**2 + offset.imag**2) ** 0.5 + 1e-9
+                count, pull, spread = (
+                    count + 1,
+                    pull + offset * min(limit / size, 1.0),
+                    spread + min(size, limit),
+                )
+        middle, spread = middle + pull / count, spread / count
+    return spread
 
 
 @kernel
-def _count(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, left: tuple) -> tuple[float, ...]:
-    log_gains, off_colour = left
-    seen = landmarks = landmarks_left = other_levels = intact = recoloured = 0.0
+def _count_landmarks(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray) -> tuple[float, ...]:
+    """Those in view, and of them those that are intact, and that are at least recognised."""
+    landmarks = intact = recognised = 0.0
     for index in range(len(cells)):
-        if kinds[index] != UNSEEN:
-            is_intact, is_landmark = kinds[index] == INTACT, steadiness[index] > _LANDMARK
-            seen, intact, landmarks = seen + 1, intact + is_intact, landmarks + is_landmark
-            landmarks_left += is_landmark and is_intact
-            recoloured += is_intact and off_colour[index]
-            other_levels += not is_intact and (off_colour[index] or abs(log_gains[index]) > _OTHER_LEVEL)
+        weight = steadiness[index] * (kinds[index] != UNSEEN)
+        landmarks, intact = landmarks + weight, intact + weight * (kinds[index] == INTACT)
+        recognised += weight * (likeness(cells[index]) > _RECOGNISED)
+    return landmarks, intact, recognised
+
+
+@kernel
+def _is_recoloured(cells: np.ndarray, kinds: np.ndarray, off_colour: np.ndarray) -> bool:
+    intact = recoloured = 0
+    for index in range(len(cells)):
+        intact += kinds[index] == INTACT
+        recoloured += kinds[index] == INTACT and off_colour[index]
     now, usual = _colourfulness(cells, kinds, NOW), _colourfulness(cells, kinds, REFERENCE)
-    return seen, landmarks, landmarks_left, other_levels, intact, recoloured, min(now, usual), max(now, usual)
+    is_switched = max(now, usual) > max(_COLOURFUL, _COLOUR_RATIO * min(now, usual))
+    return intact >= _FEWEST_LANDMARKS and (is_switched or recoloured > _MOST_OFF_COLOUR * intact)
 
 
-def judge(
-    sums: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, log_gains: np.ndarray, off_colour: np.ndarray
-) -> Fit:
-    """GOOD, RECOLOURED or LOST, from the cells of one frame."""
-    seen, landmarks, landmarks_left, other_levels, intact, recoloured, duller, richer = _count(
-        sums.reshape(kinds.size, -1),
-        kinds.ravel(),
-        steadiness.ravel(),
-        (log_gains.ravel(), off_colour.ravel()),
+def _is_lost(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, light: Light) -> bool:
+    landmarks, intact, recognised = _count_landmarks(cells, kinds, steadiness)
+    if landmarks < _FEWEST_LANDMARKS:
+        change, share = _OTHER_LEVEL, _MOST_OTHER_LEVELS
+    elif intact < _LEAST_INTACT * landmarks and recognised < _LEAST_RECOGNISED * landmarks:
+        change, share = _ALTERED, _LEAST_ALTERED
+    else:
+        return False
+    seen = np.count_nonzero(kinds != UNSEEN)
+    altered = np.count_nonzero(
+        (light.off_colour | (abs(light.log_gains) > change)).ravel() & (kinds != INTACT)
     )
-    if seen >= max(_LEAST_WATCHED * kinds.size, _FEWEST_LANDMARKS):
-        if landmarks >= _FEWEST_LANDMARKS:
-            if landmarks_left < _LEAST_LANDMARKS_LEFT * landmarks:
-                return Fit.LOST
-        elif other_levels > _MOST_OTHER_LEVELS * seen:
-            return Fit.LOST
-    switched = richer > max(_COLOURFUL, _COLOUR_RATIO * duller)
-    if intact >= _FEWEST_LANDMARKS and (switched or recoloured > _MOST_OFF_COLOUR * intact):
-        return Fit.RECOLOURED
-    return Fit.GOOD
+    return bool(seen >= max(_LEAST_WATCHED * kinds.size, _FEWEST_LANDMARKS) and altered > share * seen)
+
+
+def judge(sums: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, light: Light) -> Fit:
+    """GOOD, RECOLOURED or LOST, from the cells of one frame."""
+    cells, kinds = sums.reshape(kinds.size, -1), kinds.ravel()
+    if _is_lost(cells, kinds, steadiness.ravel(), light):
+        return Fit.LOST
+    return Fit.RECOLOURED if _is_recoloured(cells, kinds, light.off_colour.ravel()) else Fit.GOOD

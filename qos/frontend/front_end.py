@@ -1,5 +1,6 @@
 """The front end of one model: it keeps a reference of the scene, and holds each frame against it."""
 
+from functools import reduce
 from typing import Any
 
 import cv2
@@ -9,6 +10,7 @@ from qos.frontend import cells, light, thumbnail
 from qos.frontend.alignment import STILL, Aligner, Motion
 from qos.frontend.binning import binned, side_for
 from qos.frontend.fit import Fit, judge
+from qos.frontend.glance import looks_usual
 from qos.frontend.intake import Intake
 from qos.frontend.regions import region_mask
 from qos.frontend.trends import Trends
@@ -18,13 +20,14 @@ from subtractors import model_class
 from subtractors.base import Shape
 from subtractors.common.clock import rate
 from subtractors.common.shifting import shifted, uncovered
-from subtractors.lanes.planes import inner, padded
+from subtractors.lanes.planes import as_pixels, inner, padded
 from subtractors.lanes.team import Team
 from subtractors.state import Stateful
 
 _LEARN_EVERY = 0.3  # seconds
 _REFERENCE_SECONDS, _USUAL_SECONDS = 8.0, 10.0
 _LANDMARKS_AFTER = 0.35  # seconds; until then even water looks steady
+_ABSORBED_LEVELS, _STILL_LEVELS = 20.0, 5.0  # from the reference, and from the last look
 _DRIFT = 1.0  # levels that the reference leans to the actual light, so that compensation fades away
 _MOST_SHIFT, _MOST_TURN = 0.3, 0.1  # of the half diagonal; and of zoom and roll together
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -69,13 +72,14 @@ class FrontEnd(Stateful):
         self.covered = np.zeros(self._now.cells, np.uint8)  # the cells that had foreground lately
         self.exposure, self.motion = light.neutral_exposure(), np.array(STILL, np.complex128)
         self.watched_seconds = self.idle_seconds = 0.0  # since the reference was set; since it last learned
-        self._aligner = Aligner(self.geometry.centre, self._compare)
+        self._aligner = Aligner(self.geometry.centre, self.geometry.shrink, self._compare)
         self._estimator = light.LightEstimator(self._now, self._reference)
         self._small = self._aligned = np.empty(0, np.uint8)
         self._valid = self._moved_valid = padded(*size)
         self._compared: Motion | None = None
         self._sums, self._kinds = np.empty(0, np.float32), np.empty(self._now.cells, np.uint8)
         self.configure(settings)
+        self.restored()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrontEnd, (self._settings, self._shape, self._team), self.state()
@@ -103,7 +107,8 @@ class FrontEnd(Stateful):
         inner(self._valid, width)[:] = self._watched_small
 
     def restored(self) -> None:
-        self._reference.take(cv2.convertScaleAbs(self.reference))
+        self._rounded = cv2.convertScaleAbs(self.reference)
+        self._reference.take(self._rounded)
 
     def start(self, scene: np.ndarray) -> None:
         """Take this picture as the scene, in the camera's present place and light."""
@@ -138,6 +143,10 @@ class FrontEnd(Stateful):
             return view
         # A copy, because a small enough picture is still the caller's frame.
         self._small, self._compared = binned(view.picture, self.geometry.shrink, self._team).copy(), None
+        if self._is_quiet(seconds):
+            self.trends.follow_camera(STILL, self._aligner.radius, seconds)
+            self.trends.follow_light(0.0, 0.0, seconds)
+            return view
         self._align(view, seconds, may_recentre)
         cells.classify(self._sums, self.usual, self._kinds)
         if self.follows and view.examined:
@@ -148,18 +157,27 @@ class FrontEnd(Stateful):
 
     def learn(self, view: View, mask: np.ndarray | None, seconds: float) -> None:
         """Learn from the latest view. Without its mask, the reference stays as it is."""
-        if view.fit.is_change or self._compared is None:
+        if view.fit.is_change:
             return
-        is_first = self.watched_seconds == 0
+        is_due = self._is_due(seconds) and self._compared is not None
         self.watched_seconds += seconds
         self.idle_seconds += seconds
-        if self.idle_seconds < _LEARN_EVERY and self.watched_seconds > _LANDMARKS_AFTER and not is_first:
+        if not is_due:
             return
         share = max(self.idle_seconds / self.watched_seconds, rate(self.idle_seconds, _USUAL_SECONDS))
         if mask is not None:
             self._learn_scene(view, mask)
         cells.learn_usual(self._sums, self._kinds, self.covered, self.usual, min(share, 1.0))
         self.idle_seconds = 0.0
+
+    def _is_due(self, seconds: float) -> bool:
+        """To learn."""
+        return self.idle_seconds + seconds >= _LEARN_EVERY or self.watched_seconds <= _LANDMARKS_AFTER
+
+    def _is_quiet(self, seconds: float) -> bool:
+        if self._is_due(seconds) or Motion(*self.motion.tolist()) != STILL:
+            return False
+        return looks_usual(as_pixels(self._small), as_pixels(self._rounded), self._valid, self.covered)
 
     def _compare(self, motion: Motion) -> np.ndarray:
         self._aligned, self._moved_valid, self._compared = self._small, self._valid, motion
@@ -214,12 +232,13 @@ class FrontEnd(Stateful):
             self.exposure, self._sums, self._kinds, self.covered, self._moved_valid
         )
         steadiness = self.usual[..., 0] * (self.watched_seconds >= _LANDMARKS_AFTER)
-        view.fit = judge(self._sums, self._kinds, steadiness, found.log_gains, found.off_colour)
+        view.fit = judge(self._sums, self._kinds, steadiness, found)
         if view.fit.is_change:
             view.examined = 0.0
             return
         self.exposure = found.exposure
         view.picture = light.undo(found, view.picture, self.scene, self.geometry.shrink, self._team)
+        view.is_lamp_switched = self.trends.is_lamp(found.brightness, found.unevenness)
         view.is_abrupt |= self.trends.follow_light(found.brightness, found.unevenness, seconds)
         view.fit = Fit.STRAINED if self.trends.is_strained else Fit.GOOD
 
@@ -237,14 +256,24 @@ class FrontEnd(Stateful):
         shrink, (rows, columns) = self.geometry.shrink, self.covered.shape
         small_mask = cv2.dilate(binned(mask, shrink, self._team), _SQUARE)
         self.covered[:] = cv2.resize(small_mask, (columns, rows), interpolation=cv2.INTER_AREA) > 0
+        before = binned(self.scene, shrink, self._team).astype(np.float32)
         cv2.copyTo(view.picture, cv2.bitwise_not(cv2.dilate(mask, _SQUARE, iterations=2)), self.scene)
-        target = self._aligned.astype(np.float32)
+        target = undone = self._aligned.astype(np.float32)
         if view.picture is not view.binned:
-            undone = binned(view.picture, shrink, self._team)
+            undone = binned(view.picture, shrink, self._team).astype(np.float32)
             target = undone + np.clip(target - undone, -_DRIFT, _DRIFT)
-        share = rate(self.idle_seconds, _REFERENCE_SECONDS)
-        cv2.accumulateWeighted(target, self.reference, share, (small_mask == 0).view(np.uint8))
+        is_clear, share = (small_mask == 0).view(np.uint8), rate(self.idle_seconds, _REFERENCE_SECONDS)
+        cv2.accumulateWeighted(target, self.reference, share, is_clear)
+        # What the model has absorbed is taken at once: faded in, it would pass for a change of light.
+        is_absorbed = ~_is_within(undone, self.reference, _ABSORBED_LEVELS) & _is_within(
+            undone, before, _STILL_LEVELS
+        )
+        cv2.copyTo(target, is_absorbed & is_clear, self.reference)
         self.restored()
+
+
+def _is_within(picture: np.ndarray, other: np.ndarray, levels: float) -> np.ndarray:
+    return reduce(np.logical_and, np.atleast_3d(abs(picture - other) < levels).transpose(2, 0, 1))
 
 
 def _moved_back(picture: np.ndarray, matrix: np.ndarray) -> np.ndarray:

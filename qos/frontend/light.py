@@ -20,13 +20,15 @@ from subtractors.lanes.team import Share, Team, rows
 from subtractors.lanes.vector import LANES
 
 _PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
-_NEGLIGIBLE_LEVELS = 0.8
+_NEGLIGIBLE_LEVELS = 1.0
 _DARK = 6.0  # levels added to both sides of a ratio, to steady it
 _LOCAL_CHANGE = 0.035  # of a cell's level, that counts as another light
 _LOCAL_FROM, _LOCAL_FULLY = 0.10, 0.2  # shares of the view; a smaller patch may be a soft object
 _TINT, _TINT_PER_CHANGE = 0.04, 0.35  # how much a light may differ between channels
 _SMOOTHING = (1.0, 4.0)  # sigmas in cells: close by, and to bridge an object
 _LEEWAY = 2.0
+_SLIGHT_GAIN = 0.15  # a log gain that is too small to tell the colour of a light
+_AGREEING_ROWS = 0.6
 _BAND_CHANGE, _BAND_MAJORITY, _BANDED_ROWS, _DEEPEST_BAND = 0.01, 0.85, 0.1, 1.8
 
 
@@ -125,7 +127,7 @@ def _pixel_gains(
 def _find_bands(
     gains: np.ndarray, valid: np.ndarray, trust: np.ndarray, bands: np.ndarray, width: int
 ) -> None:
-    """Each row's gain, as far as the stretches of the row agree on it."""
+    """Each row's gain, or 0 unless the stretches of the row agree on it."""
     work = scratch(np.float32)
     for y in range(len(bands)):
         count = 0
@@ -136,14 +138,14 @@ def _find_bands(
                 for dx in range(CELL):
                     work[0, count] += gains[y, x + dx] / CELL
                 count += 1
-        bands[y] = 1
+        bands[y] = 0
         if count >= 3:
             low, middle = (
                 weighted_quantile(work[0], work[1], count, 0.2),
                 weighted_quantile(work[0], work[1], count, 0.5),
             )
             high = weighted_quantile(work[0], work[1], count, 0.8)
-            if high - low < _LOCAL_CHANGE + abs(middle - 1) / 2 and max(middle, 1 / middle) < _DEEPEST_BAND:
+            if high - low < _LOCAL_CHANGE + abs(middle - 1) / 4 and max(middle, 1 / middle) < _DEEPEST_BAND:
                 bands[y] = middle
 
 
@@ -161,15 +163,20 @@ class LightEstimator:
         trust, log_gains = np.empty((2, *kinds.shape), np.float32)
         off_colour = np.empty(kinds.shape, np.bool_)
         _trust(kinds, covered, trust)
-        exposures.fit(cells, trust.ravel(), exposure, self._trial)
+        exposures.fit(cells, trust.ravel(), last, exposure, self._trial)
         seen, changed, brightness, moved = _survey(
             cells, kinds.ravel(), trust.ravel(), exposure, (log_gains.ravel(), off_colour.ravel())
         )
         banded = _pixel_gains((self._now.planes, self._reference.planes), valid, exposure, self._gains, width)
         gains, field, unevenness = inner(self._gains, width), None, 0.0
-        if banded > _BANDED_ROWS * len(gains) * seen / kinds.size:
+        least_banded = _BANDED_ROWS * len(gains) * seen / kinds.size
+        if banded > least_banded:
             bands = np.empty(len(gains), np.float32)
             _find_bands(self._gains, valid, (kinds != UNSEEN) & (covered == 0), bands, width)
+            known = np.flatnonzero(bands)
+            banded = len(known) * (len(known) > _AGREEING_ROWS * np.count_nonzero(valid.any(axis=1)))
+        if banded > least_banded:
+            bands = np.interp(np.arange(len(bands)), known, bands[known]).astype(np.float32)
             field = np.repeat(bands[:, None], width, axis=1)
             gains = gains / field
             log_gains -= np.log(cv2.resize(bands[:, None], (1, len(kinds)), interpolation=cv2.INTER_AREA))
@@ -178,22 +185,28 @@ class LightEstimator:
         changed *= min(1.0, 2.5 * seen / kinds.size)
         if changed > _LOCAL_FROM:
             strength = min((changed - _LOCAL_FROM) / (_LOCAL_FULLY - _LOCAL_FROM), 1)
-            local, unevenness = _local_gains(log_gains * strength, trust * ~off_colour, gains)
+            unlit = np.where(kinds == UNSEEN, -np.log(exposure[GAIN].mean()), np.nan).astype(np.float32)
+            local, unevenness = _local_gains(log_gains * strength, trust * ~off_colour, unlit, gains)
             field = local if field is None else field * local
         is_neutral = field is None and moved < _NEGLIGIBLE_LEVELS
         return Light(exposure, field, is_neutral, brightness, unevenness, log_gains, off_colour)
 
 
-def _local_gains(log_gains: np.ndarray, trust: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, float]:
+def _local_gains(
+    log_gains: np.ndarray, trust: np.ndarray, unlit: np.ndarray, gains: np.ndarray
+) -> tuple[np.ndarray, float]:
     """A smooth gain through the trusted cells.
 
     Sun and lamps also make edges. So where neighbouring cells disagree with the smooth gain, each pixel
-    may have its own, within the range that they span.
+    may have its own, within the range that they span. `unlit` is the log gain that leaves a clipped cell as
+    it is, as the sky stays when the sun goes in; NaN for the other cells.
     """
     weighted, (near, far) = np.dstack([log_gains * trust, trust]), _SMOOTHING
     pooled = cv2.GaussianBlur(weighted, (0, 0), near) + 0.02 * cv2.GaussianBlur(weighted, (0, 0), far)
     smooth = pooled[..., 0] / (pooled[..., 1] + 1e-4)
-    departure = _LEEWAY * (log_gains - smooth) * (trust > 0)
+    departure = np.where(
+        np.isnan(unlit), _LEEWAY * (log_gains - smooth) * (trust == 1), 1.1 * (unlit - smooth)
+    )
     around = np.ones((3, 3), np.uint8)
     bounds = np.dstack(
         [np.minimum(cv2.erode(departure, around), 0), np.maximum(cv2.dilate(departure, around), 0)]
@@ -238,10 +251,17 @@ def undo(light: Light, picture: np.ndarray, scene: np.ndarray, side: int, team: 
     if light.field is None:
         factors = np.tile(1 / gain, (1, width))
     else:
-        field = cv2.copyMakeBorder(1 / light.field, 0, 0, 0, 1, cv2.BORDER_REPLICATE)
-        factors = cv2.resize(cv2.merge([field / each for each in gain]), None, fx=side, fy=1).reshape(
-            len(field), -1
-        )
+        # The light that came or went has a colour, which goes with its local strength.
+        field, logs = cv2.copyMakeBorder(light.field, 0, 0, 0, 1, cv2.BORDER_REPLICATE), np.log(gain)
+        powers = 1 + (logs - logs.mean()) * logs.mean() / (logs.mean() ** 2 + _SLIGHT_GAIN**2)
+        factors = cv2.resize(
+            cv2.merge(
+                [(1 + (1 / field - 1) * power) / each for power, each in zip(powers, gain, strict=True)]
+            ),
+            None,
+            fx=side,
+            fy=1,
+        ).reshape(len(field), -1)
     out = np.empty_like(picture)
     pictures = (as_pixels(picture).reshape(height, -1), scene.reshape(height, -1), out.reshape(height, -1))
     team.run(_undo, height, pictures, factors, np.tile(offset, width), float(side))

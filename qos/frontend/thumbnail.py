@@ -4,7 +4,7 @@ import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import f32, i16, lane, maximum, where
+from subtractors.lanes.ops import f32, i16, maximum, rotated, where
 from subtractors.lanes.planes import MARGIN, as_pixels, blocks, extend_edges, nearest_row, padded, split_row
 from subtractors.lanes.vector import LANES, Lanes
 
@@ -17,6 +17,8 @@ CLIPPED = 250
 # The others are products of detail: E is the frame's, D the reference's, X and Y the derivatives of D.
 COUNT, NOW, REFERENCE = 0, 1, 4
 EE, ED, DD, EX, EY, DX, DY, XX, XY, YY, TERMS = range(7, 18)
+
+_one_on, _two_on, _four_on = map(rotated, (1, 2, 4))
 
 
 @step
@@ -91,11 +93,13 @@ def _compare(now: tuple, reference: tuple, valid: np.ndarray, sums: np.ndarray, 
                 _add_row(now, reference, valid, y, x, columns)
             first = (x - MARGIN) // CELL
             for term in range(TERMS):
-                square = f32(0)
-                for dx in range(CELL):
-                    square += load(columns, (0, term * LANES + dx))
-                for cell in range(min(LANES // CELL, sums.shape[1] - first)):
-                    sums[row, first + cell, term] = lane(square, cell * CELL)
+                square = load(columns, (0, term * LANES))
+                square += _one_on(square)
+                square += _two_on(square)
+                store(columns, (0, term * LANES), square + _four_on(square))
+            for cell in range(min(LANES // CELL, sums.shape[1] - first)):
+                for term in range(TERMS):
+                    sums[row, first + cell, term] = columns[0, term * LANES + cell * CELL]
 
 
 class Thumbnail:

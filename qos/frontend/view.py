@@ -49,6 +49,7 @@ class View:
     motion: Motion = STILL
     fit: Fit = Fit.GOOD
     is_abrupt: bool = False  # the light has just been switched or the camera knocked, and that was undone
+    is_lamp_switched: bool = False  # the light has just changed more in some places than in others
     recentred: tuple[int, int] | None = None  # the model must first move its pixels so far down and right
 
     def mover(self) -> Callable[[np.ndarray], np.ndarray]:

@@ -12,6 +12,7 @@ from qos.frontend.front_end import FrontEnd, geometry_for
 from qos.frontend.view import View
 from qos.memory import available_memory
 from qos.result import WarmupReport
+from qos.segmenter.remnants import Remnants
 from qos.settings.schema import Settings
 from qos.warmup.modes import MODES
 from subtractors import model_class
@@ -42,6 +43,7 @@ class Detector(Stateful):
         self.model = model_class(settings.method)(settings.method_settings, grid, settings.seed, team)
         self.model.is_guarded = self.front.follows
         self.mask = np.zeros(grid[:2], np.uint8)  # the latest, on the grid
+        self._remnants: Remnants | None = None
         # What the warm-up leaves behind.
         self.report = WarmupReport(settings.warmup.mode)
         self.convergent_frames = np.zeros(grid[:2], np.int32)
@@ -57,7 +59,17 @@ class Detector(Stateful):
             self.model.move(*view.recentred, view.picture)
         if not view.examined:
             return Detection(np.zeros(self.shape[:2], np.uint8), 0.0)
+        if view.is_lamp_switched and learn:
+            self._remnants = self._remnants or Remnants(self.mask)
+            self._remnants.switched()
         self.mask = mask = self.model.apply(view.picture, learn, seconds, view.valid)
+        if (
+            learn
+            and self._remnants
+            and (found := self._remnants.find(view.picture, mask, seconds)) is not None
+        ):
+            self.model.adopt(view.picture, found)
+            self._remnants = None
         if learn:
             self.front.learn(view, mask, seconds)
         if is_provisional:

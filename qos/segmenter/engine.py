@@ -14,7 +14,8 @@ from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
 from subtractors.lanes.team import Team
 
-_CONFIRMED, _CONFIRMED_WARMING_UP = 0.15, 1.0  # seconds that a misfit lasts before it is a scene change
+_CONFIRMED = 0.15  # seconds that a misfit lasts before it is a scene change
+_LOST_WARMING_UP = 1.0  # seconds in all
 _ONE_CHANGE = 2.0  # seconds; changes nearer to each other than this are one event
 
 
@@ -33,6 +34,7 @@ class Engine:
         self.learner: Learner | None = None
         self._is_asked = False  # to relearn
         self._visitors: Visitors | None = None
+        self._lost_warming_up = 0.0
         self._changing, self._calm = 0.0, math.inf  # seconds of misfit in a row; since the last scene change
 
     @property
@@ -114,8 +116,10 @@ class Engine:
 
     def _note_change(self, is_changing: bool, is_abrupt: bool, seconds: float) -> float | None:
         self._changing = self._changing + seconds if is_changing else 0.0
-        confirmed = _CONFIRMED_WARMING_UP if self.phase is Phase.WARMING_UP else _CONFIRMED
-        is_change, is_new = is_abrupt or self._changing > confirmed, self._calm > _ONE_CHANGE
+        is_change, is_new = is_abrupt or self._changing > _CONFIRMED, self._calm > _ONE_CHANGE
+        if self.phase is Phase.WARMING_UP:  # to start over once is no event
+            self._lost_warming_up += seconds * is_changing
+            is_change &= self._lost_warming_up > _LOST_WARMING_UP
         self._calm = 0.0 if is_change else self._calm + seconds
         return max(self._changing - seconds, 0.0) if is_change and is_new else None
 

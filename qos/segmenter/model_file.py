@@ -85,7 +85,7 @@ def read_model(path: Path, settings: Settings | None, changes: Mapping[str, Any]
             header = _header_of(archive, path)
             own = _own_settings(header)
             wanted = with_changes(settings or own, changes)
-            _check_fit(path, own, wanted)
+            wanted = _fitted(path, own, wanted)
             detector = _restore(archive, header, own, wanted, team)
             return SavedModel(detector, header.warmup, header.number, header.time)
     except QosError:
@@ -125,16 +125,21 @@ def _own_settings(header: Header) -> Settings:
         raise ValueError("invalid settings") from error
 
 
-def _check_fit(path: Path, own: Settings, wanted: Settings) -> None:
-    """Refuse only the settings that shape the stored state."""
-    learned_with, running_with = flatten(own), flatten(wanted)
-    of_method = (key for key in KEYS if key.startswith(f"{own.method}.") and KEYS[key].effect == "relearn")
+def _fitted(path: Path, own: Settings, wanted: Settings) -> Settings:
+    """Refuse only the settings that shape the stored state.
+
+    Those of the method follow the model if they are left at their defaults, which a release may change.
+    """
+    of_method = [key for key in KEYS if key.startswith(f"{own.method}.") and KEYS[key].effect == "relearn"]
+    learned_with, running_with, defaults = flatten(own), flatten(wanted), flatten(with_changes(None, {}))
+    inherited = {key: learned_with[key] for key in of_method if running_with[key] == defaults[key]}
     for key in ("method", "scale", *of_method):
-        if learned_with[key] != running_with[key]:
+        if key not in inherited and learned_with[key] != running_with[key]:
             raise ModelError(
                 f"{path} was learned with {key}={learned_with[key]}, "
                 f"and cannot run with {key}={running_with[key]}"
             )
+    return with_changes(wanted, inherited)
 
 
 def _restore(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qos.segmenter.detector import Detector
+from subtractors.steady.features import colourfulness
 
 _MARGIN = 32  # columns before each row; the rest of the padding comes after it
 _UNPADDED = ("model.gradient_sums",)
@@ -25,7 +26,12 @@ def consistent(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def restore(detector: Detector, archive: Mapping[str, np.ndarray]) -> None:
     model, front = detector.model, detector.front
-    model.restore(_method_state(archive, model.width), "model.")
+    state = _method_state(archive, model.width)
+    if detector.settings.method == "steady":
+        state = (
+            {f"model.{name}": array for name, array in model.state().items()} | state | _steady_state(state)
+        )
+    model.restore(state, "model.")
     side = front.geometry.binning
     on_grid = np.s_[: model.height * side : side, : model.width * side : side]
     detector.convergent_frames[:] = archive["detector.convergent_frames"][on_grid]
@@ -49,3 +55,15 @@ def _method_state(archive: Mapping[str, np.ndarray], width: int) -> dict[str, np
     if "model.gradient_sums" in state:
         state["model.gradient_total"] = state["model.gradient_sums"].sum(axis=0)
     return state
+
+
+def _steady_state(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """What it did not yet learn, worked out from its samples."""
+    scene, lumas = state["model.scene"], state["model.samples"][:, :, 0]
+    spread = abs(lumas.astype(np.int16) - scene[:, :1]).mean(axis=1, dtype=np.float32)
+    return {
+        "model.noise": np.concatenate([state["model.noise"], spread[:, None]], axis=1),
+        "model.activity": spread,
+        "model.previous": scene[:, 0],
+        "model.colourfulness": np.array(colourfulness(scene)),
+    }

@@ -1,6 +1,6 @@
 """Functions of vectors, for use inside kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +16,7 @@ from subtractors.lanes.vector import (
     by_kind,
     common_vector,
     define_binary,
+    shuffle,
     to_vector,
 )
 
@@ -166,6 +167,20 @@ def lane(typing: Any, vector: Any, index: Any) -> Any:
         return builder.extract_element(*values)
 
     return vector.element(vector, types.int64), emit
+
+
+def rearranged(order: Sequence[int]) -> Any:
+    """Make a function that gives a vector's lanes in this order."""
+
+    def define(typing: Any, vector: Any) -> Any:
+        return vector(vector), lambda context, builder, signature, values: shuffle(builder, values[0], order)
+
+    return intrinsic(define)
+
+
+def rotated(steps: int) -> Any:
+    """Make a function that gives each lane the value of the one so many further on."""
+    return rearranged([(lane + steps) % LANES for lane in range(LANES)])
 
 
 @intrinsic

@@ -9,6 +9,8 @@ the decoder between frames.
 import os
 import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any
 
@@ -19,7 +21,7 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from subtractors.container import usable_cores
-from subtractors.lanes.jit import kernel
+from subtractors.lanes.jit import kernel, step
 
 Share = np.ndarray  # four int64 counters, named below
 _Job = list[Any]  # a kernel and its arguments; emptied once it is done
@@ -27,6 +29,7 @@ _CLAIMED, _FINISHED, _TOTAL, _BAND = range(4)
 _WORTH_SHARING = 120e-6  # seconds; waking a helper takes about half of this
 _BANDS_PER_THREAD = 12
 _SPINS = 400_000
+_NAP = 20e-6  # seconds; when a helper has lost its core, this one is offered
 
 
 class _RowIterator(types.SimpleIteratorType):
@@ -84,13 +87,18 @@ def _finished_rows(typing: Any, share: Any) -> Any:
     return types.int64(share), emit
 
 
-@kernel
-def _await_rows(share: Share) -> bool:
-    """Spin for the last bands, which is quicker than being woken."""
+@step
+def is_finished(share: Share) -> bool:
+    """Spin a little for the last bands, which is quicker than being woken."""
     spins = 0
     while spins < _SPINS and _finished_rows(share) < share[_TOTAL]:
         spins += 1
     return spins < _SPINS
+
+
+@kernel
+def _await_rows(share: Share) -> bool:
+    return is_finished(share)
 
 
 _inboxes: list[SimpleQueue[_Job]] = []  # one for each helper thread of the process
@@ -128,15 +136,38 @@ class Team:
 
     def run(self, work: Any, height: int, *arguments: Any) -> None:
         """Have `work(share, *arguments)` do rows 0 to `height`, and wait until all are done."""
-        threads = min(self.threads, 1 + int(self._seconds.get(work, 0) / _WORTH_SHARING))
-        band = height if threads == 1 else -(-height // (threads * _BANDS_PER_THREAD))
-        share = np.array((0, 0, height, band), np.int64)
-        started, job = time.perf_counter(), [work, share, *arguments]
+        threads = self._threads_for(work)
+        share = np.array(_share(height, threads), np.int64)
+        with self._helped(threads, work, share, *arguments):
+            work(share, *arguments)
+            # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
+            while not _await_rows(share):
+                time.sleep(_NAP)
+
+    def run_stages(self, work: Any, heights: Sequence[int], *arguments: Any) -> None:
+        """Like `run` for several passes in one kernel, which wakes each helper only once.
+
+        `work(shares, *arguments)` does the rows of each share in turn. It returns False as soon as
+        `is_finished` does, and True at the end. Called again, it finds no rows left in the earlier passes.
+        """
+        threads = self._threads_for(work)
+        shares = np.array([_share(height, threads) for height in heights], np.int64)
+        with self._helped(threads, work, shares, *arguments):
+            while not work(shares, *arguments):
+                time.sleep(_NAP)
+
+    def _threads_for(self, work: Any) -> int:
+        return min(self.threads, 1 + int(self._seconds.get(work, 0) / _WORTH_SHARING))
+
+    @contextmanager
+    def _helped(self, threads: int, work: Any, *arguments: Any) -> Iterator[None]:
+        started, job = time.perf_counter(), [work, *arguments]
         for inbox in _helpers(threads - 1):
             inbox.put(job)
-        work(share, *arguments)
-        # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
-        while not _await_rows(share):
-            time.sleep(20e-6)  # the helper has lost its core: offer this one
+        yield
         job.clear()  # on a busy machine a helper falls far behind, and its inbox would keep every frame
         self._seconds[work] = (time.perf_counter() - started) * threads
+
+
+def _share(height: int, threads: int) -> tuple[int, int, int, int]:
+    return 0, 0, height, height if threads == 1 else -(-height // (threads * _BANDS_PER_THREAD))

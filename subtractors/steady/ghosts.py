@@ -5,15 +5,17 @@ import numpy as np
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 from subtractors.steady.learning import Memory
-from subtractors.steady.tuning import Tuning
 
-_REACH = 3  # the blur and the pooling leave a mask's edge this far from the object's
+RESTED_UPDATES = 2  # that a blob lies still before its outline is tested
+LINGERED_SECONDS = 1.2  # after which it is tested even if it does not, as a ghost on water
+_RATIO = 2.0  # how much stronger its outline must be in the model than in the frame
+_REACH = 3  # the blur leaves a mask's edge this far from the object's
 _FREE = 0.8  # of its outline must border on background, or it may be part of a standing person
-_FAINT_STEP = 4  # levels; no object has an outline as faint as this
+_FAINT_STEP = 3  # levels; no object has an outline as faint as this
 _MOSTLY = 0.8
 
 
-def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, tuning: Tuning, width: int) -> bool:
+def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, width: int) -> bool:
     """Erase from `still`, the part of the mask that lies still, all real objects; whether a ghost is left."""
     blobs = Blobs(still, 255, width)
     if len(blobs.table) == 0:
@@ -21,10 +23,10 @@ def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, tuning
     length, free, in_model, in_frame = measure_outlines(blobs, mask, (memory.scene, memory.features), _REACH)
     # On water a single frame has steps everywhere, but its running mean has not.
     in_mean = measure_outlines(blobs, mask, (memory.scene, memory.lately), _REACH).second_step
-    has_a_mean = (memory.covered > tuning.ghost_seconds / 2).view(np.uint8)
+    has_a_mean = (memory.covered > LINGERED_SECONDS / 2).view(np.uint8)
     has_lingered = blobs.sums(has_a_mean) > _MOSTLY * blobs.table[:, AREA]
     in_frame = np.where(has_lingered, np.minimum(in_frame, in_mean), in_frame)
-    lacks_outline = (in_model > tuning.ghost_ratio * in_frame) | (in_frame < _FAINT_STEP * free)
+    lacks_outline = (in_model > _RATIO * in_frame) | (has_lingered & (in_frame < _FAINT_STEP * free))
     is_ghost = lacks_outline & (free > _FREE * length)
     blobs.paint(~is_ghost, still, 0)
     return bool(is_ghost.any())

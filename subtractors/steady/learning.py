@@ -1,4 +1,4 @@
-"""What `steady` learns away from detections, and how long each detection has lasted. No step is random."""
+"""What `steady` learns, and how long each detection has lasted. No step is random."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,19 @@ from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks
 from subtractors.lanes.team import Share, rows
-from subtractors.lanes.vector import Flags
-from subtractors.steady.evidence import LUMA, Findings
+from subtractors.lanes.vector import LANES, Flags, Lanes
+from subtractors.steady.attention import TILE, TINY
+from subtractors.steady.features import LUMA, NOISES, SPREAD, differences, nearer, nearest, read
 
 _STILL_LEVELS, _STILL_NOISE = 10, 4  # a pixel lies still within so many levels, plus so many times its noise
 # One frame says nothing of how water or leaves vary, so an absorbed pixel learns all it sees for a while.
-_PROBATION, _PROBATION_RATE = 1.0, 0.25  # seconds, and the noise's rate meanwhile
+_PROBATION = 1.0  # seconds
 _FIRST_SIGHT = 1e-3  # seconds
-_LEAST_NOISE = 1e-3  # keeps a decaying mean away from slow subnormal numbers
+_NEW_LEVELS, _NEW_NOISES = 3.0, 0.75  # the distance below which a value adds nothing to the samples
+_OUTLIER_LEVELS, _OUTLIER_NOISES = 3.0, 4.0  # what a missed object can add to the noise
+_PLAUSIBLE_LEVELS = 16.0
+_QUIET_TURN = 5  # the samples of a tile in which nothing has changed are looked at once in so many updates
+_MEASURED_SLOTS = 6  # that the first noise is taken from
 
 
 class Memory(NamedTuple):
@@ -31,10 +36,11 @@ class Memory(NamedTuple):
     rest: np.ndarray  # updates since then
 
 
-class Lesson(NamedTuple):
+class Update(NamedTuple):
+    number: int
     slot: int
     noise_rate: float
-    novelty: int
+    quick_noise_rate: float  # on probation, and in dynamic background
     seconds: float  # since the last update
     hold: float
     rested: int  # updates after which a pixel counts as still
@@ -52,60 +58,79 @@ def _absorb_lanes(memory: Memory, y: int, x: int, chosen: Flags) -> None:
 
 
 @step
-def _learn_background(
-    memory: Memory, findings: Findings, y: int, x: int, clear: Flags, lesson: Lesson
-) -> None:
-    on_probation = load(memory.covered, (y, x)) < 0
-    rate = where(on_probation, _PROBATION_RATE, where(clear, f32(lesson.noise_rate), 0))
-    clear |= on_probation
-    for cue in range(3):
-        noise = load(memory.noise, (y, cue, x))
-        noise += (f32(load(findings.cues, (y, cue, x))) - noise) * rate
-        store(memory.noise, (y, cue, x), maximum(noise, _LEAST_NOISE))
-    for channel in range(memory.scene.shape[1]):
-        value, usual = load(memory.features, (y, channel, x)), load(memory.scene, (y, channel, x))
-        store(
-            memory.scene, (y, channel, x), usual + u8(clear & (value > usual)) - u8(clear & (value < usual))
-        )
-    # Only what is new takes a slot, so the slots of a swaying branch come to cover its whole swing.
-    is_new = clear & (load(findings.evidence, (y, x)) >= lesson.novelty)
-    write(memory.samples[y, lesson.slot], x, memory.features[y], x, is_new)
+def _follow_noise(noise: np.ndarray, cue: int, x: int, difference: Lanes, rate: Lanes) -> Lanes:
+    """Gives the noise as it was."""
+    usual = load(noise, (cue, x))
+    believed = minimum(difference, usual * _OUTLIER_NOISES + _OUTLIER_LEVELS)
+    store(noise, (cue, x), maximum(usual + (believed - usual) * rate, TINY))
+    return usual
 
 
 @step
-def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, lesson: Lesson) -> Flags:
+def _learn_scene(memory: Memory, y: int, x: int, rate: Lanes) -> Flags:
+    """Learn the lanes that have a rate. Gives those that are in keeping with their spread."""
+    departure = f32(absdiff(load(memory.features, (y, 0, x)), load(memory.scene, (y, 0, x))))
+    spread = _follow_noise(memory.noise[y], SPREAD, x, departure, rate)
+    for channel in range(memory.scene.shape[1]):
+        value, usual = load(memory.features, (y, channel, x)), load(memory.scene, (y, channel, x))
+        store(
+            memory.scene,
+            (y, channel, x),
+            where(rate > 0, usual + u8(value > usual) - u8(value < usual), usual),
+        )
+    return departure < spread * _OUTLIER_NOISES + _PLAUSIBLE_LEVELS
+
+
+@step
+def _learn_samples(memory: Memory, y: int, x: int, rate: Lanes, may_enter: Flags, slot: int) -> None:
+    """Only what is new takes a slot, so the slots of a swaying branch come to cover its whole swing."""
+    pixel, noise = read(memory.features[y], x), f32(0)
+    sample, distance = nearest(pixel, memory.samples[y], x)
+    for cue, difference in enumerate(differences(pixel, sample)):
+        noise += _follow_noise(memory.noise[y], cue, x, difference, rate)
+    is_new = f32(distance) >= noise * _NEW_NOISES + _NEW_LEVELS
+    write(memory.samples[y, slot], x, memory.features[y], x, is_new & may_enter & (rate > 0))
+
+
+@step
+def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, update: Update) -> Flags:
     """Absorb what has outstayed the hold time, and give the foreground that lies still."""
     before = load(memory.covered, (y, x))
+    if not bits(foreground | (before != 0)):
+        return foreground
     for channel in range(memory.lately.shape[1]):
         value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
         store(memory.lately, (y, channel, x), where(before > 0, u8((3 * mean + u16(value) + 2) >> 2), value))
     # The clock starts at the first sight, or an outage before it would count as time stood still.
-    covered = where(before == 0, _FIRST_SIGHT, before + lesson.seconds)
+    covered = where(before == 0, _FIRST_SIGHT, before + update.seconds)
     covered = where(foreground, covered, minimum(covered, 0))
     store(memory.covered, (y, x), covered)
-    _absorb_lanes(memory, y, x, covered > lesson.hold)
+    _absorb_lanes(memory, y, x, covered > update.hold)
     luma, anchor = load(memory.features, (y, 0, x)), load(memory.anchor, (y, x))
     tolerance = load(memory.noise, (y, LUMA, x)) * _STILL_NOISE + _STILL_LEVELS
-    rests = foreground & (f32(absdiff(luma, anchor)) < tolerance)
+    rests = foreground & (before > 0) & (f32(absdiff(luma, anchor)) < tolerance)
     rest = where(rests, add_sat(load(memory.rest, (y, x)), 1), 0)
     store(memory.anchor, (y, x), where(rests, anchor, luma))
     store(memory.rest, (y, x), rest)
-    return (rest >= lesson.rested) | (covered > lesson.lingered)
+    return (rest >= update.rested) | (covered > update.lingered)
 
 
 @kernel
-def update(
-    share: Share, memory: Memory, findings: Findings, masks: tuple[np.ndarray, ...], lesson: Lesson
-) -> None:
-    mask, nearby, restless, still = masks
+def learn(share: Share, memory: Memory, masks: tuple[np.ndarray, ...], update: Update) -> None:
+    mask, guarded, dynamic, active, still = masks
     for y in rows(share):
-        for x in blocks(lesson.width):
-            # An object's undetected fringe is not learned, but false alarms must not shield foliage.
-            guarded = load(mask, (y, x)) | (load(nearby, (y, x)) & ~load(restless, (y, x)))
-            _learn_background(memory, findings, y, x, guarded == 0, lesson)
-            store(
-                still, (y, x), where(_time_foreground(memory, y, x, load(mask, (y, x)) != 0, lesson), 255, 0)
-            )
+        for x in blocks(update.width):
+            is_eager = (load(dynamic, (y, x)) != 0) | (load(memory.covered, (y, x)) < 0)
+            rate = where(load(guarded, (y, x)) == 0, f32(update.noise_rate), 0)
+            rate = where(is_eager, update.quick_noise_rate, rate)
+            # What is far beyond a pixel's spread takes no slot, or one missed car would hide the next.
+            may_enter = _learn_scene(memory, y, x, rate) | is_eager
+            if active[y // TILE, x // LANES]:
+                _learn_samples(memory, y, x, rate, may_enter, update.slot)
+            elif (y // TILE + update.number) % _QUIET_TURN == 0:
+                _learn_samples(memory, y, x, minimum(rate * _QUIET_TURN, 1), may_enter, update.slot)
+            is_still = _time_foreground(memory, y, x, load(mask, (y, x)) != 0, update)
+            store(still, (y, x), where(is_still, 255, 0))
 
 
 @kernel
@@ -114,3 +139,26 @@ def absorb(share: Share, memory: Memory, chosen: np.ndarray, width: int) -> None
     for y in rows(share):
         for x in blocks(width):
             _absorb_lanes(memory, y, x, load(chosen, (y, x)) != 0)
+
+
+@kernel
+def measure_noise(share: Share, memory: Memory, held: np.ndarray, width: int) -> None:
+    """Start each noise as the mean difference of some seeded samples from their nearest other one."""
+    samples, noise = memory.samples, memory.noise
+    for y in rows(share):
+        for x in blocks(width):
+            own, measured = load(held, (y, x)), f32(0)
+            for cue in range(NOISES):
+                store(noise, (y, cue, x), 0)
+            for index in range(0, samples.shape[1], max(samples.shape[1] // _MEASURED_SLOTS, 1)):
+                pixel = read(samples[y, index], x)
+                sample, least = pixel, u8(255)
+                for other in range(samples.shape[1]):
+                    sample, least = nearer(
+                        pixel, sample, least, read(samples[y, other], x), (own > other) & (other != index)
+                    )
+                departure, counts = f32(absdiff(pixel.luma, load(memory.scene, (y, 0, x)))), f32(own > index)
+                measured += counts
+                for cue, difference in enumerate((*differences(pixel, sample), departure)):
+                    mean = load(noise, (y, cue, x))
+                    store(noise, (y, cue, x), mean + (difference - mean) * counts / maximum(measured, 1))

@@ -7,141 +7,187 @@ import cv2
 import numpy as np
 
 from subtractors.base import Shape, Subtractor, median_of_slots
+from subtractors.common.clock import rate
 from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
-from subtractors.steady import binning, evidence, learning
-from subtractors.steady.ghosts import keep_only_ghosts
-from subtractors.steady.tuning import Cues, Tuning
-from subtractors.steady.verdict import Judge
+from subtractors.steady import attention, dynamic, evidence, features, ghosts, learning, verdict
+from subtractors.steady.bridging import bridge
+from subtractors.steady.network import Weights, new_layers, shipped_weights
 
+_UPDATE_SECONDS = 0.15
+_LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
+_NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
+_SLOW_TURN = 16  # every so many updates go to the long-lived half of the slots
+_DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
-_CALM_AROUND_STILL = 11
-_RESTLESS_EVERY, _RESTLESS_SIDE, _RESTLESS_SHARE = 16, 15, 0.4
+_GLARING_MEDIAN = 3
 
 
 class Model(Subtractor):
     STATE = (
         *Subtractor.STATE,
-        "noise",
-        "scene",
-        "covered",
-        "lately",
-        "anchor",
-        "rest",
-        "restless",
-        "colourless",
-        "unlearned_ms",
+        *("noise", "scene", "colourfulness"),
+        *("covered", "lately", "anchor", "rest"),
+        *("previous", "activity", "marks", "blinks", "dynamics"),
+        *("updates", "idle_seconds", "frozen_seconds"),
     )
-    STATE_BYTES = 40
+    STATE_BYTES = 36
     PUBLISHED = False
-    tuning = Tuning()
+    weights: Weights | None = None  # in place of the shipped ones
 
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
         super().__init__(settings, shape, seed, team)
-        self.noise, self.covered = self.plane(3, dtype=np.float32), self.plane(dtype=np.float32)
+        self.noise = self.plane(features.NOISES, dtype=np.float32)
+        self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
+        self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
         self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
-        self.anchor, self.rest, self.restless = self.plane(), self.plane(), self.plane()
-        self.shift = np.zeros(2, np.int64)
-        self.unlearned_ms = 0  # whole, so that a resumed run adds up exactly the same
-        self.colourless = self._is_collecting = False
-        self._findings = evidence.Findings(self.plane(), self.plane(), self.plane(), self.plane(3))
-        self._memory = learning.Memory(
-            self.features,
-            self.samples,
-            self.noise,
-            self.scene,
-            self.covered,
-            self.lately,
-            self.anchor,
-            self.rest,
-        )
-        self._judge = Judge(self.height, self.width, team)
-
-    @staticmethod
-    def planes(channels: int) -> int:
-        return channels + 2
-
-    def describe(self, frame: np.ndarray) -> None:
-        self.run(binning.shrink, as_pixels(frame), self._picture, 1, self.width)
-        self.run(evidence.describe, self._picture, self.features, self._shift, self.width)
-
-    def settle(self, held: np.ndarray, as_published: bool) -> None:
-        self.scene[:] = median_of_slots(self.samples[:, :, self.value_planes()])
-        chroma = inner(self.scene[:, 1:], self.width).astype(np.int16) - binning.NEUTRAL
-        self.colourless = bool(np.abs(chroma).sum() <= chroma.size)
-        self.run(evidence.measure_noise, self.samples, held, self.noise, self._cues(), self.width)
-        self.covered[:], self.rest[:], self.unlearned_ms = 0, 0, 0
-        self._is_collecting = False
-        self._find_restless()
-
-    def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
-        self.describe(frame)
-        model = (self.features, self.samples, self.noise, self.restless)
-        self.run(evidence.weigh, model, self._findings, self._cues(), self._shift, self.width)
-        mask = self._judge.decide(self._findings, self.settings.median, self.tuning)
-        if learn:
-            self.unlearned_ms += round(1000 * seconds)
-            if self.age % self.tuning.period == 0:
-                self._learn(mask)
-        return inner(mask, self.width).copy()
-
-    def background(self) -> np.ndarray:
-        picture = self.as_frame(inner(self.scene, self.width))
-        if self.channels == 3:
-            picture = cv2.transform(picture, binning.TO_BGR)
-        return cv2.resize(picture, (self.shape.width, self.shape.height), interpolation=cv2.INTER_LINEAR)
+        self.anchor, self.rest, self.previous, self.marks, self.blinks = (self.plane() for _ in range(5))
+        self._valid, self._guarded, self._dynamic, self._still = (self.plane() for _ in range(4))
+        self.colourfulness = self.idle_seconds = self.frozen_seconds = 0.0
+        self.updates, self._has_dynamic = 0, False
+        self.cues = self.plane(len(evidence.CUES), dtype=np.int8)
+        self.active = attention.new_tiles(self.height, self.width)
+        self._changes = np.zeros((self.height, self.active.shape[1]), np.int64)
+        self._memory = learning.Memory(*(getattr(self, name) for name in learning.Memory._fields))
+        self._layers = new_layers(self.height, self.width)
+        self._everywhere = self.plane() + np.uint8(255)
 
     @staticmethod
     def binning(settings: Any, height: int, width: int) -> int:
         side = min(height, width)
         return min(settings.binning or max(1, math.isqrt(side // 120)), side)
 
-    @property
-    def _shift(self) -> tuple[int, int]:
-        dy, dx = self.shift.tolist()
-        return dy, dx
+    @staticmethod
+    def planes(channels: int) -> int:
+        return channels + 2
 
-    def _cues(self) -> Cues:
-        cues, shadows = self.tuning.cues, self.settings.shadows
-        if self.colourless:  # nothing but texture then tells a shadow from a dark object
-            cues, shadows = cues._replace(shade_limit=2 * cues.shade_limit), shadows / 3
-        return cues._replace(darkest=1 - shadows, sensitivity=1 / self.settings.threshold)
+    def observe(self, frame: np.ndarray, first: bool) -> None:
+        if first or self.observations is not None:  # once it gives masks, `segment` sees to this
+            self.observations = 0 if first else self.observations + 1
+            self.describe(frame)
+            if first:
+                self.previous[:], self.dynamics[:] = self.features[:, 0], 0
+            self._follow_motion(1 / max(self.observations, 1))
+
+    def describe(self, frame: np.ndarray) -> None:
+        self.run(features.convert, as_pixels(frame), self._picture, self.width)
+        self.run(features.describe, self._picture, self.features, self.width)
+
+    def settle(self, held: np.ndarray, as_published: bool) -> None:
+        stride = max(self.settings.samples // 8, 1)
+        self.scene[:] = median_of_slots(self.samples[:, ::stride, self.value_planes()])
+        self.colourfulness = features.colourfulness(inner(self.scene, self.width))
+        self.run(learning.measure_noise, self._memory, held, self.width)
+        self.covered[:], self.idle_seconds = 0, 0.0
+        self.restored()
+
+    def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
+        self.observations = None
+        self.describe(frame)
+        self._judge(learn)
+        mask = self._decide()
+        shown = inner(mask, self.width).copy()
+        if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
+            shown &= inner(
+                ~self._dynamic | _above(self.marks, evidence.IS_GLARING - 1, self._still), self.width
+            )
+        if not learn:
+            self.frozen_seconds = min(self.frozen_seconds + seconds, _LONGEST_FREEZE)
+        else:
+            seconds, self.frozen_seconds = seconds + self.frozen_seconds, 0.0
+            self.idle_seconds += seconds
+            if self.idle_seconds >= _UPDATE_SECONDS:
+                self._learn(mask)
+            self._follow_motion(rate(seconds, max(_ACTIVITY_SECONDS, 25 * seconds)))
+        return shown
+
+    def restored(self) -> None:
+        found = dynamic.found(self.dynamics, self.shape[:2])
+        self._has_dynamic, inner(self._dynamic, self.width)[:] = (
+            found is not None,
+            0 if found is None else found,
+        )
+
+    def confidence(self) -> np.ndarray:
+        return inner(self._layers.confidence, self.width).copy()
+
+    def background(self) -> np.ndarray:
+        picture = self.as_frame(inner(self.scene, self.width))
+        return cv2.transform(picture, features.TO_BGR) if self.channels == 3 else picture
+
+    def adopt(self, frame: np.ndarray, where: np.ndarray) -> None:
+        super().adopt(frame, where)
+        np.copyto(self.scene, self.features[:, self.value_planes()], where=self._on_grid(where)[:, None] != 0)
+
+    def _follow_motion(self, weight: float) -> None:
+        self.run(attention.follow_motion, self.features, self.previous, self.activity, weight, self.width)
+
+    def _judge(self, learn: bool) -> None:
+        """Fill `marks` and the confidence."""
+        valid, sensitivity = self._everywhere, 1 / self.settings.threshold
+        if self.valid is not None:
+            inner(valid := self._valid, self.width)[:] = self.valid
+        darkest_shadow = 1.0 - self.settings.shadows
+        self.team.run_stages(
+            verdict.judge,
+            verdict.stage_heights(self.height),
+            (self.features, self.samples, self.noise, self.scene, self.activity, valid),
+            (self._changes, self.active),
+            evidence.Evidence(self.cues, self.marks, self.blinks),
+            self._layers,
+            self.weights or shipped_weights(),
+            evidence.Options(sensitivity, darkest_shadow, self.colourfulness, learn, self.width),
+        )
+
+    def _decide(self) -> np.ndarray:
+        settings, mask = self.settings, _above(self._layers.confidence, 127, self.raw)
+        if settings.median == 0:
+            mask |= _above(self.marks, evidence.STANDS_OUT - 1, self.clean)
+        else:
+            glaring = _above(self.marks, evidence.IS_GLARING - 1, self._still)
+            mask |= self.filters.median(glaring, _GLARING_MEDIAN, self.clean)
+            bridge(mask, self.marks, self.width)
+        return self.filters.median(mask, settings.median, self.clean)
 
     def _learn(self, mask: np.ndarray) -> None:
-        tuning = self.tuning
-        lesson = learning.Lesson(
+        seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1
+        update = learning.Update(
+            number=self.updates,
             slot=self._slot_in_turn(),
-            noise_rate=tuning.noise_rate,
-            novelty=int(tuning.novelty * evidence.ONE),
-            seconds=self.unlearned_ms / 1000,
+            noise_rate=rate(seconds, max(_NOISE_SECONDS, 10 * seconds)),
+            quick_noise_rate=rate(seconds, max(_QUICK_NOISE_SECONDS, 3 * seconds)),
+            seconds=seconds,
             hold=self.settings.hold or math.inf,
-            rested=tuning.ghost_frames // tuning.period,
-            lingered=tuning.ghost_seconds,
+            rested=ghosts.RESTED_UPDATES,
+            lingered=ghosts.LINGERED_SECONDS,
             width=self.width,
         )
-        self.unlearned_ms = 0
-        nearby, still = self.filters.dilate(self._judge.found, tuning.guard, self.clean), self.raw
-        self.run(learning.update, self._memory, self._findings, (mask, nearby, self.restless, still), lesson)
-        if self.age % _RESTLESS_EVERY == 0:
-            self._find_restless()
-        # Else the fringe of a moored boat would be learned, lent to its neighbours, and so eat it away.
-        self.restless &= ~self.filters.dilate(still, _CALM_AROUND_STILL, self.clean)
-        if self.settings.ghosts and keep_only_ghosts(still, mask, self._memory, tuning, self.width):
-            ghosts = self.filters.dilate(still, _GHOST_MARGIN, self.clean)
-            self.run(learning.absorb, self._memory, ghosts, self.width)
+        still = self._still
+        self._find_dynamic(mask, seconds)
+        doubtful = np.bitwise_or(_above(self._layers.confidence, _DOUBTFUL, still), mask, out=still)
+        guarded = self.filters.dilate(doubtful, _GUARD, self._guarded)
+        self.run(learning.learn, self._memory, (mask, guarded, self._dynamic, self.active, still), update)
+        if self.settings.ghosts and ghosts.keep_only_ghosts(still, mask, self._memory, self.width):
+            self.run(
+                learning.absorb, self._memory, self.filters.dilate(still, _GHOST_MARGIN, guarded), self.width
+            )
 
-    def _find_restless(self) -> None:
-        """Mark foliage and water: areas in which much is noisier than the frame's quietest parts."""
-        noise = self.noise[:, evidence.LUMA] + self.noise[:, evidence.TEXTURE]
-        some = inner(noise, self.width)[::8, ::8].ravel()
-        sensor = np.partition(some, len(some) // 10)[len(some) // 10]
-        np.multiply(noise > self.tuning.restless_noise + 2 * sensor, np.uint8(255), out=self.clean)
-        self.filters.vote(self.clean, _RESTLESS_SIDE, int(_RESTLESS_SHARE * _RESTLESS_SIDE**2), self.restless)
+    def _find_dynamic(self, mask: np.ndarray, seconds: float) -> None:
+        planes = self.blinks, mask, self.features[:, 0], self.previous
+        blinks, mask, now, before = (inner(plane, self.width) for plane in planes)
+        dynamic.follow(self.dynamics, blinks, mask, (now, before), seconds)
+        dynamic.find(self.dynamics)
+        blinks[:] = 0
+        self.restored()
 
     def _slot_in_turn(self) -> int:
         """Half the slots are short-lived and follow the light; the other half remember."""
-        slow, fast = divmod(self.age // self.tuning.period, self.tuning.slow_turn)
+        slow, fast = divmod(self.updates, _SLOW_TURN)
         half = self.settings.samples // 2
         if fast:
-            return (slow * (self.tuning.slow_turn - 1) + fast) % half
+            return (slow * (_SLOW_TURN - 1) + fast) % half
         return half + slow % (self.settings.samples - half)
+
+
+def _above(plane: np.ndarray, level: int, out: np.ndarray) -> np.ndarray:
+    return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY, out)[1]

@@ -1,4 +1,4 @@
-from subtractors.section import MethodSettings, WindowSize, median_setting, setting
+from subtractors.section import MethodSettings, WindowSize, setting
 
 
 class Settings(MethodSettings):
@@ -6,8 +6,8 @@ class Settings(MethodSettings):
 
     threshold: float = setting(1.0, "Evidence that makes foreground. Lower finds more.", ge=0.2, le=10)
     shadows: float = setting(
-        0.6,
-        "The largest share of the light that a shadow takes; 0 reports shadows as foreground.",
+        0.9,
+        "The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all.",
         ge=0,
         le=0.9,
     )
@@ -16,8 +16,12 @@ class Settings(MethodSettings):
     )
     ghosts: bool = setting(True, "Clear the place that an object has left, once its outline shows that.")
     shake: bool = setting(True, "Line each frame up with the background.")
-    median: WindowSize = median_setting(
-        7, "Side of the square over which evidence is pooled and the mask is cleaned"
+    median: WindowSize = setting(
+        1,
+        "Side of a median filter on the mask: odd. 1 leaves it as judged, and larger removes small things. "
+        "0 also marks every pixel that stands out by itself.",
+        ge=0,
+        le=15,
     )
     binning: int = setting(
         0,
@@ -27,4 +31,4 @@ class Settings(MethodSettings):
         ge=0,
         le=15,
     )
-    samples: int = setting(16, "Samples kept for each pixel.", "relearn", ge=2, le=200)
+    samples: int = setting(10, "Samples kept for each pixel.", "relearn", ge=2, le=200)

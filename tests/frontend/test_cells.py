@@ -135,17 +135,28 @@ def test_trust_and_the_survey_of_the_light(size, rng):
 def test_the_counts_that_a_scene_change_is_judged_by(size, rng):
     sums = random_sums(rng, size)
     kinds, flat = random_kinds(rng, sums).ravel(), sums.reshape(-1, TERMS)
-    steadiness, log_gains = (rng.random((2, kinds.size)) * [[1], [0.3]]).astype(np.float32)
-    off_colour, seen, intact = rng.random(kinds.size) < 0.3, kinds != UNSEEN, kinds == INTACT
-    landmark, spreads = seen & (steadiness > fit._LANDMARK), []
-    for first in (NOW, REFERENCE):
-        blue, green, red = means(flat, first)[intact].T
-        hues = (blue - green + 1j * (red - green)) / ((blue + green + red) / 3 + 16)
-        spreads.append(hues.std() if intact.any() else 0)
-    other_levels = seen & ~intact & (off_colour | (log_gains > fit._OTHER_LEVEL))
-    counted = (seen, landmark, landmark & intact, other_levels, intact, intact & off_colour)
-    counts = fit._count(flat, kinds, steadiness, (log_gains, off_colour))
-    np.testing.assert_allclose(counts, [*map(np.sum, counted), *sorted(spreads)], atol=5e-3)
+    steadiness, intact = rng.random(kinds.size).astype(np.float32), kinds == INTACT
+    with np.errstate(invalid="ignore"):
+        has_texture = (flat[:, COUNT] >= cells.FEWEST_PIXELS) & (
+            flat[:, DD] >= cells.FAINTEST_DETAIL * flat[:, COUNT]
+        )
+        is_recognised = has_texture & (
+            flat[:, ED] / np.sqrt(flat[:, EE] * flat[:, DD]) > fit._RECOGNISED**0.5
+        )
+    weights = steadiness * (kinds != UNSEEN)
+    expected = [weights.sum(), weights[intact].sum(), weights[is_recognised].sum()]
+    np.testing.assert_allclose(fit._count_landmarks(flat, kinds, steadiness), expected, atol=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("saturation", "tint", "is_recoloured"), [(1, 0, False), (1, 15, False), (0, 0, True)]
+)
+def test_a_view_that_loses_its_colour_is_recoloured(saturation, tint, is_recoloured):
+    usual = backdrop()
+    gray = usual.mean(axis=2, keepdims=True)
+    sums = compared(gray + saturation * (usual - gray) + (tint, 0, 0), usual)[1].reshape(-1, TERMS)
+    kinds = np.full(len(sums), INTACT, np.uint8)
+    assert fit._is_recoloured(sums, kinds, np.zeros(len(sums), bool)) == is_recoloured
 
 
 @gray_and_colour

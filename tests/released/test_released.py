@@ -58,6 +58,15 @@ def test_a_published_method_goes_on_with_the_same_masks(name, path):
     assert np.array_equal([segmenter.apply(frame) for frame in frames("gray")[LEARNED:]], MASKS[name])
 
 
+@pytest.mark.parametrize("name", ["steady"])
+def test_a_model_runs_under_todays_defaults(name, path):
+    segmenter = qos.Segmenter.load(path, qos.Segmenter().settings)
+    assert (segmenter.settings.steady.samples, segmenter.settings.steady.median) == (16, 1)
+    masks = [segmenter.apply(frame) for frame in frames("colour")[LEARNED:]]
+    assert not np.any(masks[:30])
+    assert masks[-1][TOP : TOP + SIDE, box_at(LEARNED + len(masks) - 1) :][:, :SIDE].mean() > 0.9 * 255
+
+
 @pytest.mark.parametrize("name", ["folder", "video.mkv"])
 def test_a_recording(name):
     recorded = list(qos.read_recording(FILES / name))

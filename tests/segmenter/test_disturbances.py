@@ -190,3 +190,15 @@ def test_kde_learns_though_nine_frames_of_ten_are_frozen():
     for index in range(500):
         segmenter.apply(frames[index % 40] + 4, learningRate=-1 if index % 10 == 0 else 0)
     assert segmenter.background().mean() > before + 3
+
+
+@every_method
+def test_a_lamp_that_comes_on_is_learned_and_a_parcel_is_not(method):
+    scene = with_box(backdrop(), 120, y=80)
+    lit = scene * np.interp(np.arange(160), (60, 100), (1.35, 1))[:, None]
+    lit[10:22, 20:44] = 245
+    segmenter = quick(method)
+    masks = masks_of(segmenter, filmed([backdrop()] * 70 + [scene] * 5 + [lit] * 90))
+    assert masks[77, 12:20, 22:42].mean() > 0.7 * 255
+    assert not masks[-1, :60].any()
+    assert masks[-1, 82:98, 122:138].mean() > 0.5 * 255

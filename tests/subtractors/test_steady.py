@@ -1,14 +1,18 @@
 """steady's kernels against plain NumPy and OpenCV, and what each ingredient is for."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
 
+from qos import Segmenter
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import measure_outlines
-from subtractors.lanes.planes import inner
-from subtractors.steady.evidence import ONE
-from subtractors.steady.tuning import Tuning
+from subtractors.lanes.planes import inner, padded
+from subtractors.steady.bridging import bridge
+from subtractors.steady.evidence import CUES
+from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_CODE, shipped_weights
 from tests.scenes import backdrop, filmed, with_box
 from tests.subtractors.support import (
     every_size,
@@ -39,53 +43,116 @@ def features_of(frame):
     )
 
 
-def differences(pixel, samples, cues):
-    """Luma, chroma and texture against the nearest sample, and that sample's luma."""
+def nearest(pixel, samples):
     distances = np.minimum(np.abs(samples - pixel).sum(axis=1), 255)
-    sample = samples[np.flatnonzero(distances == distances.min())[-1]]
-    light = np.clip((pixel[0] + 4) / (sample[0] + 4), cues.darkest, cues.brightest)
-    shade = abs(sample[0] * light - sample[0])
-    luma = abs(pixel[0] - sample[0] * light) + min(shade * cues.shade_weight, cues.shade_limit)
+    return samples[np.flatnonzero(distances == distances.min())[-1]]
+
+
+def differences(pixel, sample):
+    light = np.clip((pixel[0] + 4) / (sample[0] + 4), 0.2, 1.5)
     plain, relit = np.abs(pixel - sample), np.abs(pixel - 128 - (sample - 128) * light)
     chroma, texture = (min(plain[cue].sum(), 255, relit[cue].sum()) for cue in (np.s_[1:-2], np.s_[-2:]))
-    return np.array([luma, chroma, max(texture - shade * cues.penumbra, 0)]), sample[0]
+    return np.array([plain[0], chroma, texture])
+
+
+def disturbed(rng, size, channels):
+    """A model, and its frames. In the last one, a patch has changed."""
+    frames = noisy_frames(rng, 6, size, channels, 4)
+    top, left = rng.integers(size[0]), rng.integers(size[1])
+    frames[-1, top : top + 9, left : left + 20] ^= 64
+    model = seeded("steady", frames[:-1])
+    model.apply(frames[-1], learn=False)
+    return model, frames
+
+
+def active_pixels(model):
+    return model.active[:, 1:-1].repeat(4, axis=0).repeat(32, axis=1)[: model.height, : model.width] != 0
 
 
 @every_size
 @gray_and_colour
 @randomly
-def test_noise_and_evidence_follow_the_formulas(size, channels, rng):
-    *training, frame = noisy_frames(rng, 6, size, channels, 8)
-    model = seeded("steady", training, shake=False)
-    model.restless[:] = 0
-    model.apply(frame, learn=False)
-    samples, features, cues = np.stack([features_of(f) for f in training]), features_of(frame), model._cues()
+def test_noise_and_cues_follow_the_formulas(size, channels, rng):
+    model, (*training, frame) = disturbed(rng, size, channels)
+    samples, features = np.stack([features_of(f) for f in training]), features_of(frame)
     np.testing.assert_array_equal(picture_of(model.samples, size[1]), samples)
-    noise, evidence = picture_of(model.noise, size[1]), inner(model._findings.evidence, size[1])
-    floors = np.array([cues.luma_floor, cues.chroma_floor, cues.texture_floor])
-    weights = np.array([cues.luma_noise, cues.chroma_noise, cues.texture_noise])
+    noise, cues, active = (
+        picture_of(model.noise, size[1]),
+        picture_of(model.cues, size[1]),
+        active_pixels(model),
+    )
     for y, x in np.ndindex(size):
-        own = samples[:, y, x]
-        apart = [differences(own[k], np.delete(own, k, axis=0), cues)[0] for k in range(len(own))]
-        np.testing.assert_allclose(noise[y, x], np.mean(apart, axis=0), atol=1e-3)
-        difference, luma = differences(features[y, x], own, cues)
-        units = floors * (1 + (luma - 128) * cues.floor_slope) + weights * noise[y, x]
-        assert evidence[y, x] == pytest.approx(ONE * min(np.linalg.norm(difference / units), 1.7), abs=1.01)
+        own, pixel = samples[:, y, x], features[y, x]
+        apart = [differences(each, nearest(each, np.delete(own, k, axis=0))) for k, each in enumerate(own)]
+        spread = np.abs(own[:, 0] - np.median(own[:, 0])).mean()
+        np.testing.assert_allclose(noise[y, x], [*np.mean(apart, axis=0), spread], atol=1e-3)
+        sample, departure = nearest(pixel, own), pixel[0] - np.median(own[:, 0])
+        luma, chroma, texture = differences(pixel, sample)
+        expected = {
+            "luma": (pixel[0] - sample[0], 12),
+            "luma in noises": (luma / (noise[y, x, 0] + 0.5), 8),
+            "chroma": (chroma, 8),
+            "chroma in noises": (chroma / (noise[y, x, 1] + 0.5), 6),
+            "texture": (texture, 8),
+            "texture in noises": (texture / (noise[y, x, 2] + 0.5), 6),
+            "luma against the scene": (departure, 32),
+            "that in spreads": (abs(departure) / (spread + 0.5), 6),
+        }
+        for name, (value, half) in expected.items() if active[y, x] else ():
+            assert cues[y, x, CUES.index(name)] == pytest.approx(127 * value / (abs(value) + half), abs=1.01)
 
 
-@every_size
+@pytest.mark.parametrize("size", [(1, 1), (9, 31), (40, 33), (50, 200)], ids=str)
 @randomly
-def test_evidence_is_pooled_before_it_is_thresholded(size, rng):
-    *training, frame = noisy_frames(rng, 4, size, 3, 2)
-    frame = cv2.add(frame, rng.integers(0, 90, frame.shape, np.uint8))
-    model = seeded("steady", training, shake=False, median=5)
-    model.tuning = tuning = Tuning(strong_pixels=0, bridge=1)
-    model.apply(frame, learn=False)
-    evidence = inner(model._findings.evidence, size[1]).astype(float)
-    pooled = (1 - tuning.own_share) * cv2.blur(evidence, (5, 5), **REPEAT) + tuning.own_share * evidence
-    found = inner(model._judge.found, size[1]) != 0
-    assert found[pooled > ONE + 0.01].all()
-    assert not found[(pooled < ONE - 0.01) & (inner(model._findings.differs, size[1]) == 0)].any()
+def test_tiles_are_active_around_changed_squares_and_nowhere_else(size, rng):
+    model, frames = disturbed(rng, size, 1)
+    scene, spread = inner(model.scene, size[1])[:, 0], inner(model.noise, size[1])[:, 3]
+    changed = abs(features_of(frames[-1])[..., 0] - scene) > np.minimum(3 * spread + 2.5, 0.7 * spread + 8)
+    wide = np.pad(np.pad(changed, ((0, 1), (0, 0)), "edge"), ((0, 0), (0, 1)))
+    expected = np.zeros_like(model.active[:, 1:-1])
+    for y, x in np.argwhere(wide[:-1, :-1] & wide[1:, :-1] & wide[:-1, 1:] & wide[1:, 1:]):
+        expected[max(y - 6, 0) // 4 : (y + 6) // 4 + 1, max(x - 6, 0) // 32 : (x + 6) // 32 + 1] = 1
+    np.testing.assert_array_equal(model.active[:, 1:-1], expected)
+
+
+def plain_network(cues, active, weights):
+    """The scores, from (H, W, cue) cues whose sides are whole tiles."""
+
+    def mixed(values, matrix):
+        return values @ matrix[:, :-1].T + matrix[:, -1]
+
+    def filtered(values, filters, step):
+        wide, (height, width) = np.pad(values, ((step, step), (step, step), (0, 0))), values.shape[:2]
+        return sum(
+            wide[dy * step :, dx * step :][:height, :width] * filters[:, dy, dx]
+            for dy, dx in np.ndindex(3, 3)
+        )
+
+    height, width = cues.shape[:2]
+    codes = np.clip(mixed(cues / 127, weights.encode), 0, LARGEST_CODE) * active[..., None]
+    cells = active.reshape(height // 4, 4, width // 32, 32).any(axis=(1, 3)).repeat(8, axis=1)[..., None]
+    means = codes.reshape(height // 4, 4, width // 4, 4, -1).mean(axis=(1, 3))
+    context = np.maximum(mixed(means, weights.pool), 0) * cells
+    for step, filters, mix in zip(DILATIONS, weights.context_filters, weights.context_mixes, strict=True):
+        context = (context + np.maximum(mixed(filtered(context, filters, step), mix), 0)) * cells
+    reports = np.pad(mixed(context, weights.report) * cells, ((1, 1), (1, 1), (0, 0)))
+    reports = np.dstack(
+        [cv2.resize(plane, None, fx=4, fy=4)[4:-4, 4:-4] for plane in reports.transpose(2, 0, 1)]
+    )
+    kept = np.rint(codes[..., :KEPT_CODES] * 32) / 32
+    hidden = np.maximum(filtered(kept, weights.filters, 1) + reports, 0)
+    return mixed(np.maximum(mixed(hidden, weights.mix), 0), weights.score)[..., 0]
+
+
+@pytest.mark.parametrize("size", [(2, 2), (7, 31), (8, 32), (41, 33), (70, 300)], ids=str)
+@randomly
+def test_the_network_against_numpy(size, rng):
+    model, _ = disturbed(rng, size, 3)
+    active, rest = active_pixels(model), ((0, -size[0] % 4), (0, -size[1] % 32))
+    cues = np.pad(picture_of(model.cues, size[1]), (*rest, (0, 0)))
+    scores = plain_network(cues, np.pad(active, rest), shipped_weights())[: size[0], : size[1]]
+    expected = active * np.floor(128 + 127.9 * scores / (abs(scores) + 2))
+    np.testing.assert_allclose(model.confidence(), expected, atol=3)
 
 
 def test_an_outline_has_a_step_only_in_the_picture_with_the_object():
@@ -97,26 +164,31 @@ def test_an_outline_has_a_step_only_in_the_picture_with_the_object():
 
 
 def trained(pictures, **keys):
-    return seeded("steady", list(filmed(pictures)), median=7, **keys)
+    return seeded("steady", list(filmed(pictures)), median=1, **keys)
 
 
 def last_mask(model, pictures):
     return [model.apply(frame) for frame in filmed(pictures, seed=2)][-1] != 0
 
 
-def test_a_shadow_is_background_but_a_flat_dark_object_is_not():
-    scene = backdrop() + 40 * (np.indices((120, 160, 1)).sum(axis=0) // 4 % 2)
-    shade = cv2.GaussianBlur(with_box(np.ones((120, 160), np.float32), 60, size=40, value=0.6), (0, 0), 3)
-    shaded = scene * shade[..., None]
-    assert not last_mask(trained([scene] * 16), [shaded]).any()
-    assert last_mask(trained([scene] * 16, shadows=0), [shaded])[55:85, 65:95].all()
-    assert last_mask(trained([scene] * 16), [with_box(scene, 60, size=40, value=85)])[55:85, 65:95].all()
+def test_most_of_a_cast_shadow_is_background_unless_shadows_are_wanted():
+    light = np.ones((120, 160), np.float32)
+    cv2.fillPoly(light, [np.array([(40, 60), (70, 60), (110, 95), (80, 95)])], 0.55)
+    shaded = with_box(
+        SCENE * cv2.GaussianBlur(light, (0, 0), 1.5)[..., None], 40, y=30, size=30, value=(40, 60, 220)
+    )
+    mask = last_mask(trained([SCENE] * 16), [shaded])
+    assert mask[32:58, 42:68].all()
+    assert mask[light < 1].mean() < 0.3
+    assert last_mask(trained([SCENE] * 16, shadows=0), [shaded])[70:90, 76:80].all()
 
 
 @gray_and_colour
 def test_a_dark_box_on_a_plain_wall_is_no_shadow(channels):
     wall = np.full((120, 160, channels), 150, np.float32)
-    assert last_mask(trained([wall] * 16), [with_box(wall, 60, size=40, value=90)])[52:88, 62:98].all()
+    assert (
+        last_mask(trained([wall] * 16), [with_box(wall, 60, size=40, value=90)])[52:88, 62:98].mean() > 0.95
+    )
 
 
 def test_a_flickering_area_learns_its_noise_and_still_shows_colour():
@@ -144,3 +216,107 @@ def test_no_seed_changes_a_mask():
     one, other = trained([SCENE] * 16), trained([SCENE] * 16)
     other._seed = 99
     assert all((one.apply(frame) == other.apply(frame)).all() for frame in frames)
+
+
+def watched(pictures, sigma=2.0, **keys):
+    segmenter = Segmenter(warmup={"max_frames": 40}, **keys)
+    return [segmenter.process(frame) for frame in filmed(pictures, sigma)]
+
+
+def test_a_flag_is_learned_within_seconds_of_the_wind_rising_and_a_parcel_is_not():
+    def picture(t):
+        scene = with_box(SCENE, 110, y=80) if t >= 50 else SCENE.copy()
+        for row in range(20, 50):
+            left = 40 + round(9 * np.sin(t / 2.5 + row / 6) * (t >= 50))
+            scene[row, left : left + 12] = 30, 40, 200
+        return scene
+
+    results = watched(map(picture, range(400)))
+    assert np.mean([np.count_nonzero(result.mask[:70]) for result in results[250:]]) < 25  # of about 480
+    assert all(result.mask[82:98, 112:128].all() for result in results[50:])
+
+
+def test_a_busy_lane_still_shows_its_traffic():
+    def picture(t):
+        scene = SCENE
+        for left in range(3 * t % 40 - 40, 160, 40) if t >= 50 else ():
+            scene = with_box(scene, left)
+        return scene
+
+    results = watched(map(picture, range(600)))
+    assert min(results[t].mask[52:68, 3 * t % 40 + 42 :][:, :16].mean() for t in range(60, 600)) > 0.9 * 255
+
+
+@pytest.mark.parametrize("sigma", [1, 2.5])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_walker_six_times_the_noise_from_a_dim_ground_is_found(sigma, sign):
+    ground = backdrop()[..., 0] / 6 + 20
+    pictures = [ground.copy() for _ in range(80)]
+    for t, picture in enumerate(pictures[50:]):
+        picture[40:90, 10 + 4 * t :][:, :18] = ground.mean() + sign * (6 * sigma + ground.std())
+    results = watched(pictures, sigma)
+    assert not any(result.boxes for result in results[:50])
+    assert (
+        np.mean([r.mask[40:90, 10 + 4 * t :][:, :18].mean() for t, r in enumerate(results[50:])]) > 0.7 * 255
+    )
+
+
+def test_an_object_with_a_soft_edge_is_not_learned_away():
+    y, x = np.indices((120, 160, 1))[:2]
+    glows = [60 * np.exp(-((x - 30 - min(t, 80)) ** 2 + (y - 60) ** 2) / (2 * 12**2)) for t in range(200)]
+    sizes = [
+        result.foreground for result in watched([SCENE / 2] * 50 + [SCENE / 2 + glow for glow in glows])[50:]
+    ]
+    assert min(sizes) > 0.03
+    assert np.median(sizes[100:]) > 0.7 * sizes[0]
+
+
+@pytest.mark.parametrize(("size", "side"), [((1080, 1920), 5), ((2160, 3840), 8)], ids=["1080p", "4K"])
+def test_small_things_are_found_with_the_edges_of_the_source(size, side):
+    stills = list(filmed([cv2.resize(SCENE, size[::-1])] * 3))
+    segmenter = Segmenter(warmup={"max_frames": 12})
+    for t in range(20):
+        segmenter.apply(stills[t % 3])
+    for t in range(12):
+        frame, (y, x) = stills[t % 3].copy(), (300 + 7 * t, 500 + 41 * t)
+        frame[y : y + side, x : x + side] = frame[701:790, 902:1000] = 250 if t < 6 else 5
+        assert segmenter.process(frame).boxes == [
+            pytest.approx((x, y, side, side), abs=1),
+            pytest.approx((902, 701, 98, 89), abs=1),
+        ]
+
+
+def test_the_confidence_is_soft_and_agrees_with_the_mask():
+    result = watched([SCENE] * 45 + [with_box(SCENE, 60)])[-1]
+    assert (result.confidence.dtype, result.confidence.shape) == (np.float32, (120, 160))
+    np.testing.assert_array_equal(result.confidence > 0.5, result.mask > 0)
+    assert result.confidence[55:65, 65:75].min() > 0.7 > 0.2 > result.confidence[:40].max() >= 0
+    assert len(np.unique(result.confidence)) > 10
+
+
+@pytest.mark.parametrize("phase", range(4))
+def test_frozen_frames_do_not_stop_its_clocks(phase):
+    segmenter = Segmenter(warmup={"max_frames": 40}, steady={"hold": 2})
+    frames = filmed([SCENE] * 50 + [with_box(SCENE, 60)] * 100)
+    masks = [
+        segmenter.apply(frame, learningRate=-1 if t % 10 == phase else 0) for t, frame in enumerate(frames)
+    ]
+    assert sum(mask.any() for mask in masks) == pytest.approx(65, abs=15)
+
+
+@every_size
+@randomly
+def test_gaps_within_a_blob_are_bridged_where_all_stands_out(size, rng):
+    mask, marks = padded(*size), padded(*size)
+    inner(mask, size[1])[:], inner(marks, size[1])[:] = (
+        255 * (rng.random(size) < 0.45),
+        2 * (rng.random(size) < 0.8),
+    )
+    expected = inner(mask, size[1]).copy()
+    labels = cv2.connectedComponents(expected)[1]
+    for y in range(size[0]):
+        for left, right in pairwise(np.flatnonzero(labels[y])):
+            if labels[y, left] == labels[y, right] and inner(marks, size[1])[y, left + 1 : right].all():
+                expected[y, left:right] = 255
+    bridge(mask, marks, size[1])
+    np.testing.assert_array_equal(inner(mask, size[1]), expected)

@@ -1,0 +1,80 @@
+"""Dynamic background that is being detected: leaves in a rising wind, a flag, a blind.
+
+Such a detection stays in one place, keeps letting the background through, and goes to and fro. A stopped
+object lets nothing through, and traffic travels one way.
+"""
+
+import cv2
+import numpy as np
+
+from subtractors.common.blobs import AREA, Blobs
+from subtractors.common.clock import rate
+
+CELL = 4  # pixels a side
+BLINKING, OCCUPIED, ACROSS, DOWN, MOVED, FOUND, STATISTICS = range(7)  # running means for each cell
+_MEMORY_SECONDS, _FEWEST_UPDATES = 3.5, 15
+_BLINKS = 0.05  # share of the pixels around, between two updates
+_MOSTLY_BLINKING, _MOSTLY_OCCUPIED = 0.6, 0.7
+_STILL_SO = 0.1  # once found, a place stays dynamic down to this share of any of those
+_TRAVELLING, _TRAVEL_SIDE = 0.6, 9  # share of the motion in a square of cells that goes one way
+_SQUARE = np.ones((3, 3), np.uint8)
+_MOST_OF_A_BLOB = 0.7  # of someone who sways on the spot, or walks up to the camera, it is less
+
+
+def cells_of(height: int, width: int) -> tuple[int, int]:
+    return max(height // CELL, 1), max(width // CELL, 1)
+
+
+def _in_cells(plane: np.ndarray) -> np.ndarray:
+    down, across = cells_of(*plane.shape)
+    return cv2.resize(plane[: down * CELL, : across * CELL], (across, down))  # from its four middle pixels
+
+
+def follow(
+    statistics: np.ndarray,
+    blinks: np.ndarray,
+    mask: np.ndarray,
+    lumas: tuple[np.ndarray, np.ndarray],
+    seconds: float,
+) -> None:
+    """Take in the `blinks` of the last `seconds`, this frame's mask, and its luma with the one before."""
+    now, before = (cv2.GaussianBlur(_in_cells(luma).astype(np.float32), (3, 3), 0) for luma in lumas)
+    change, both = now - before, now + before
+    across, down = (change * cv2.Sobel(both, cv2.CV_32F, dx, 1 - dx) for dx in (1, 0))
+    is_blinking, is_occupied = (
+        cv2.blur(_in_cells(blinks), (3, 3)) > 255 * _BLINKS,
+        cv2.dilate(_in_cells(mask), _SQUARE) > 0,
+    )
+    latest = np.stack(
+        [is_blinking, is_occupied, across, down, cv2.magnitude(across, down), 0 * now], dtype=np.float32
+    )
+    # The small addend keeps decaying means away from slow subnormal numbers.
+    statistics += (latest - statistics + 1e-6) * rate(
+        seconds, max(_MEMORY_SECONDS, _FEWEST_UPDATES * seconds)
+    )
+
+
+def find(statistics: np.ndarray) -> None:
+    """Set FOUND to 1 where the background is dynamic."""
+    known = statistics[[BLINKING, OCCUPIED, FOUND]].min(axis=0) > _STILL_SO
+    stays = statistics[OCCUPIED] > _MOSTLY_OCCUPIED
+    dynamic = stays & (statistics[BLINKING] > _MOSTLY_BLINKING)
+    if not (dynamic | known).any():
+        return
+    across, down, moved = (
+        cv2.blur(plane, (_TRAVEL_SIDE, _TRAVEL_SIDE)) for plane in statistics[ACROSS:FOUND]
+    )
+    cells = (dynamic & (cv2.magnitude(across, down) < _TRAVELLING * moved)) * np.uint8(255)
+    blobs = Blobs(stays * np.uint8(255))
+    blobs.paint(blobs.sums(cells) < 255 * _MOST_OF_A_BLOB * blobs.table[:, AREA], cells, 0)
+    statistics[FOUND][known | (cv2.dilate(cells, _SQUARE) != 0)] = 1
+
+
+def found(statistics: np.ndarray, size: tuple[int, ...]) -> np.ndarray | None:
+    """What was last found, as a mask of that height and width; None for nothing."""
+    cells = statistics[FOUND] == 1
+    return (
+        cv2.resize(cells * np.uint8(255), size[::-1], interpolation=cv2.INTER_NEAREST)
+        if cells.any()
+        else None
+    )
