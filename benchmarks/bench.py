@@ -20,6 +20,7 @@ import psutil
 import qos
 from qos.evaluation.footage import Footage
 from qos.evaluation.report import table
+from qos.evaluation.scenes import Scene
 from qos.settings.load import parse_assignments
 from subtractors import METHODS
 
@@ -57,6 +58,11 @@ class Plan:
     def options(self, method: str | None = None) -> list[str]:
         """The same for a command line."""
         return [f"--set={text}" for text in (f"method={method or self.methods[0]}", *self._assignments)]
+
+
+def counts(scene: Scene) -> bool:
+    """Whether a scene belongs in a mean. SBI's Foliage labels waving leaves as foreground."""
+    return scene.category != "PTZ" and scene.name != "Foliage"
 
 
 def print_section(*parts: str) -> None:

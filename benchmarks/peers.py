@@ -21,8 +21,8 @@ import bench
 import numpy as np
 
 import qos
+from qos.frontend.front_end import geometry_for
 from subtractors import model_class
-from subtractors.base import Shape
 
 ROUNDS = 5
 SHORTEST_WARMUP = 15  # pybgs's KDE aborts the process if it is freed while it is still learning
@@ -91,6 +91,13 @@ class Contest(bench.Plan):
             rows,
         )
 
+    def unbinned(self) -> None:
+        times = self.play(MATCHES["steady"], self.frames((640, 360)), self.scaled(250), self.scaled(60))
+        row = [*map(bench.milliseconds, times.values()), f"{times['theirs'] / times['ours']:.1f}×"]
+        bench.print_table(
+            "640×360", "Milliseconds. Both model every pixel.", ["steady", "MOG2", "Speed"], [row]
+        )
+
     def warmup(self) -> None:
         rows = []
         for method in self.methods:
@@ -102,16 +109,16 @@ class Contest(bench.Plan):
                 batch = list(islice(frames, 10))
                 times += [bench.seconds(ours.apply, frame) for frame in batch if not ours.ready]
                 reference += [bench.seconds(theirs, frame) for frame in batch[:4]]
-            first, *learning, seeding = times
+            first, *learning = times
             mog2 = median(reference)
-            figures = (fmean(learning), max(learning), first, seeding)
+            figures = (fmean(learning), max(learning), first)
             cells = [f"{bench.milliseconds(time)} ({time / mog2:.2f}×)" for time in figures]
             rows.append([method, str(len(times)), bench.milliseconds(mog2), *cells])
         bench.print_table(
             "A warm-up frame at 1080p",
-            "Milliseconds, and as a multiple of MOG2's median frame. The first frame allocates the model and "
-            "the last seeds it; the mean and the worst are of those between.",
-            ["Method", "Frames", "MOG2", "Mean", "Worst", "First", "Last, with seeding"],
+            "Milliseconds, and as a multiple of MOG2's median frame. The first frame allocates the model. "
+            "The others give provisional masks, and do the seedings.",
+            ["Method", "Frames", "MOG2", "Mean", "Worst", "First"],
             rows,
         )
 
@@ -137,9 +144,9 @@ def memory_row(vtest: Path, keys: dict[str, Any], stretch: int) -> list[str]:
             segmenter.apply(frame)
         resident.append(bench.resident_mb())
     model, settings = model_class(keys["method"]), segmenter.settings.method_settings
-    height, width, channels = model.grid(settings, Shape(*bench.FULL_HD[::-1], 3))
+    height, width = geometry_for(segmenter.settings, *bench.FULL_HD[::-1]).grid
     samples, peak = (
-        height * width * settings.samples * model.planes(channels) / 1e6,
+        height * width * settings.samples * model.planes(3) / 1e6,
         bench.resident_mb("VmHWM"),
     )
     figures = (f"{mb:.0f}" for mb in (samples, peak, peak - samples, *resident))
@@ -147,7 +154,7 @@ def memory_row(vtest: Path, keys: dict[str, Any], stretch: int) -> list[str]:
 
 
 def main() -> None:
-    sections = ("speed", "warmup", "memory")
+    sections = ("speed", "unbinned", "warmup", "memory")
     parser = bench.parser(__doc__)
     parser.add_argument("highway", type=Path)
     parser.add_argument("vtest", type=Path)

@@ -126,7 +126,7 @@ class Clip:
 class Outcome(NamedTuple):
     """Of one frame; areas are shares of it."""
 
-    unsettled: bool
+    blind: bool
     motion: bool
     false: float  # where there is no ground truth, all foreground
     missed: float
@@ -156,7 +156,7 @@ def play(clip: Clip, case: Case, keys: dict[str, Any]) -> Run:
             run.counts.add(result.mask, truth)
         still = np.isin(original[where], (BACKGROUND, OUTSIDE)) | (case.watch != "ghost")
         run.frames[t] = Outcome(
-            result.unsettled,
+            result.examined == 0,
             finder.streak >= segmenter.settings.motion.min_frames,
             now.fp / labels.size if truth.negatives else result.foreground,
             now.fn / labels.size,
@@ -179,11 +179,7 @@ def verdict(case: Case, run: Run, plain: Run) -> list[str]:
     start = min(run.frames, default=0) if case.at_start else 0
     frames = {t: outcome for t, outcome in run.frames.items() if t >= start}
     pairs = [(t, outcome, plain.frames[t]) for t, outcome in frames.items() if t in plain.frames]
-    bad = [
-        t
-        for t, a, b in pairs
-        if a.unsettled > b.unsettled or a.false + a.missed > b.false + b.missed + TOLERANCE
-    ]
+    bad = [t for t, a, b in pairs if a.blind > b.blind or a.false + a.missed > b.false + b.missed + TOLERANCE]
     good_after = bad[-1] + 1 - start if bad else 0
     return [
         ", ".join(map(str, run.changes)) or "none",
@@ -211,7 +207,7 @@ def main() -> None:
         f"{arguments.scene.name}, changed at frame {clip.change}. Times are frames from the change or, for "
         "the cases at the start, from the first mask. *Extra motion*: frames of motion where the unaltered "
         f"clip has none. *False alarms*: frames of motion with {TOLERANCE:.0%} of the view more false "
-        "foreground than it has. *Bad*: frames that are unsettled or that much more wrong. "
+        "foreground than it has. *Bad*: frames that are not examined or that much more wrong. "
         f"F is from {SETTLING} frames after the change."
     )
     headings = ["Case", "scene_change at", "Extra motion", "False alarms", "Bad", "Good after", "F", "Object"]

@@ -31,7 +31,6 @@ SECTIONS = {
     "tools": command.tools,
     "models": library.models,
     "length": command.length,
-    "kernels": library.kernels,
 }
 
 

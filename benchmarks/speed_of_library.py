@@ -1,15 +1,9 @@
 """The sections of speed.py that time a `Segmenter` on decoded frames."""
 
-import os
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from itertools import islice
 from pathlib import Path
-from statistics import fmean, median
-from typing import Any
-from unittest.mock import patch
+from statistics import fmean
 
 import bench
 import cv2
@@ -17,12 +11,9 @@ import numpy as np
 from bench import FULL_HD, Plan, milliseconds
 
 import qos
-from subtractors.lanes.team import Team
 
 ROUNDS = 5
 SIZES = ((160, 120), (640, 480), FULL_HD, (3840, 2160))
-SAMPLES_READ = 2  # of each pixel, at the least, to call it background
-SMALL_KERNEL = 0.02  # of a frame's time
 
 
 def quickly_warmed(plan: Plan, frames: Iterator[np.ndarray], method: str | None) -> qos.Segmenter:
@@ -149,53 +140,4 @@ def models(plan: Plan) -> None:
         rows.append([method, *map(milliseconds, times), f"{path.stat().st_size / 1e6:.0f}"])
     bench.print_table(
         "Saved models", "At the video's size.", ["Method", "Save, ms", "Load, ms", "File, MB"], rows
-    )
-
-
-def memory_bandwidth() -> float:
-    """Bytes read and written in a second while every core copies far more than the caches hold."""
-    cores = len(os.sched_getaffinity(0))
-    blocks = np.ones((2, cores, 2**29 // cores), np.uint8)
-    with ThreadPoolExecutor(cores) as pool:
-        times = [bench.seconds(lambda: list(pool.map(np.copyto, *blocks))) for _ in range(ROUNDS)]
-    return blocks.nbytes / median(times)
-
-
-def _bytes_in(argument: Any, samples: np.ndarray) -> int:
-    if isinstance(argument, tuple):
-        return sum(_bytes_in(member, samples) for member in argument)
-    if argument is samples:
-        return samples[:, :SAMPLES_READ].nbytes
-    return getattr(argument, "nbytes", 0)
-
-
-def _kernel_rows(plan: Plan, method: str, bandwidth: float) -> Iterator[list[str]]:
-    frames, count = plan.frames(FULL_HD), plan.scaled(20)
-    segmenter, run = quickly_warmed(plan, frames, method), Team.run
-    samples = segmenter._engine.detector.model.samples
-    spent: defaultdict[str, float] = defaultdict(float)
-    touched: Counter[str] = Counter()
-
-    def timed_run(team: Team, work: Any, height: int, *arguments: Any) -> None:
-        spent[work.__name__] += bench.seconds(run, team, work, height, *arguments) / count
-        touched[work.__name__] += _bytes_in(arguments, samples) // count
-
-    with patch.object(Team, "run", timed_run):
-        whole = sum(bench.seconds(segmenter.apply, frame) for frame in islice(frames, count)) / count
-    listed = {name: seconds for name, seconds in spent.items() if seconds > SMALL_KERNEL * whole}
-    for name, seconds in sorted(listed.items(), key=lambda item: -item[1]):
-        share = touched[name] / seconds / bandwidth
-        yield [f"{method}: {name}", milliseconds(seconds), f"{touched[name] / 1e6:.1f}", f"{share:.0%}"]
-    yield [f"{method}: the rest", milliseconds(whole - sum(listed.values())), "", ""]
-
-
-def kernels(plan: Plan) -> None:
-    bandwidth = memory_bandwidth()
-    bench.print_table(
-        "Kernels at 1080p",
-        f"A plain copy on all cores moves {bandwidth / 1e9:.1f} GB/s, reads and writes together. A kernel's "
-        f"bytes are estimated as each array that it is given, once, but only {SAMPLES_READ} samples of each "
-        "pixel. Over 100% means that it works in the cache, or skips part of an array.",
-        ["Kernel", "ms a frame", "MB a frame", "Of the bandwidth"],
-        (row for method in plan.methods for row in _kernel_rows(plan, method, bandwidth)),
     )
