@@ -6,12 +6,16 @@ import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import f32, u8, u16
+from subtractors.lanes.ops import f32, rearranged, u8, u16
 from subtractors.lanes.planes import as_pixels
 from subtractors.lanes.team import Share, Team, rows
 from subtractors.lanes.vector import LANES
 
 _MOST_TAPS = 15  # each way, so that a square's sum fits 16 bits
+
+_every_second_pixel, _every_third_pixel = (
+    rearranged([min(lane // 3 * 3 * side + lane % 3, LANES - 1) for lane in range(LANES)]) for side in (2, 3)
+)
 
 
 @step
@@ -41,10 +45,14 @@ def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: i
             for dx in range(0, side * channels, stride * channels):
                 square += load(sums, (0, x + dx))
             store(means, (0, x), u8(f32(square) * weight + 0.5))
-        # A whole vector for each pixel is quicker than its bytes: the next pixel overwrites the surplus.
-        whole = max(width - LANES // channels - 1, 0)
-        for column in range(whole):
-            store(out, (y, column, 0), load(means, (0, column * side * channels)))
+        # Whole vectors are quicker than bytes, and the next one overwrites the surplus.
+        whole, pitch = max(width - LANES, 0), side * channels
+        at_once = (LANES - channels) // pitch + 1 if channels == 3 and side <= 3 else 1
+        for column in range(0, whole, at_once):
+            some = load(means, (0, column * pitch))
+            if at_once > 1:
+                some = _every_second_pixel(some) if side == 2 else _every_third_pixel(some)
+            store(out, (y, column, 0), some)
         for column in range(whole, width):
             for channel in range(channels):
                 out[y, column, channel] = means[0, column * side * channels + channel]

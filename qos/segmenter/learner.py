@@ -26,7 +26,7 @@ _MISFIT_SECONDS, _MISFIT_SECONDS_AHEAD = 0.2, 2.0  # that frames which do not fi
 _ENOUGH_SECONDS = 1.0  # of a file, to seed from when its scene changes
 _MOST_RESTARTED = 600  # frames of a file that looking ahead spends on finding a steady stretch
 _FIRST_MASKS, _RESEEDING_GROWTH = 0.36, 1.5  # seconds; each seeding comes this many times later
-_SEEDING_BYTES_A_SECOND = 250e6  # of video time: about a third of a core
+_SEEDING_BYTES_A_SECOND = 200e6  # of video time: about a third of a core
 
 
 class Learner:

@@ -22,6 +22,7 @@ _PURIFIED_ODDS = 2.0  # how much more often than the stillest view the purified 
 _MOVING = 0.05  # a blob with more of its pixels in motion cannot be background
 _SUPPORT_POWER, _GREATEST_ODDS = 0.3, 2.0
 _SAMPLED_RUNS, _ALONG = 40, np.array([0.15, 0.5, 0.85])  # the points of a blob at which frames are compared
+_WORK_OF_A_BLOB = 100_000  # takes about as long as so many bytes
 _SAME_VIEW = 0.7  # of those points
 _NEARNESS = (1 / (1 + (np.arange(256) / 4) ** 2) ** 2).astype(np.float32)  # by the levels between two values
 _OUTLINE_REACH = 2
@@ -102,7 +103,7 @@ class _Search:
         )
         return np.asarray(agreeing) + np.float32(0.5)
 
-    def challenge(self, study: Study, tolerance: np.ndarray) -> None:
+    def challenge(self, study: Study, tolerance: np.ndarray) -> Work:
         """Where the scene differs from a still part of a frame, the one with the outline has the object.
 
         The one seen more often gets the benefit of the doubt, which decides for small or faint blobs.
@@ -123,6 +124,7 @@ class _Search:
         )
         for index in np.flatnonzero(wins & (for_scene * _GREATEST_ODDS > for_view)).tolist():
             odds = self._odds(blobs, index, study.picture)
+            yield _WORK_OF_A_BLOB
             if for_scene[index] > odds * for_view[index]:
                 blob = np.zeros_like(differs)
                 blobs.paint(np.arange(len(wins)) == index, blob)
@@ -137,9 +139,10 @@ class _Search:
         runs = runs[:: -(-len(runs) // _SAMPLED_RUNS)]
         ys = runs[:, ROW].repeat(len(_ALONG))
         xs = (runs[:, START, None] + (runs[:, STOP] - runs[:, START])[:, None] * _ALONG).astype(int).ravel()
-        seen, tolerance = self.pictures[:, ys, :, xs].astype(np.int16), self.tolerance[ys, xs, None]
+        seen, tolerance = self.pictures[:, ys, :, xs].T, self.tolerance[ys, xs]  # [channel, frame, point]
+        seen = np.ascontiguousarray(seen, np.int16)
         with_scene, with_picture = (
-            (abs(seen - view[ys, None, :, xs]).max(axis=2) <= tolerance).mean(axis=0)
+            (abs(seen - view[ys, :, xs].T[:, None]).max(axis=0) <= tolerance).mean(axis=1)
             for view in (self.scene, picture)
         )
         if np.count_nonzero(with_picture > _SAME_VIEW) < 2:
@@ -151,7 +154,7 @@ class _Search:
         _paste(self.studies[0].picture, self.held.view(np.uint8), self.scene)
         for limit in limits:
             for study in self.studies:
-                self.challenge(study, limit)
+                yield from self.challenge(study, limit)
                 yield 2 * self.scene.size
 
     def objects(self, distances: np.ndarray) -> np.ndarray:

@@ -15,6 +15,8 @@ BLINKING, OCCUPIED, ACROSS, DOWN, MOVED, FOUND, STATISTICS = range(7)  # running
 _MEMORY_SECONDS, _FEWEST_UPDATES = 3.5, 15
 _BLINKS = 0.05  # share of the pixels around, between two updates
 _MOSTLY_BLINKING, _MOSTLY_OCCUPIED = 0.6, 0.7
+_OFTEN_OCCUPIED = 0.4  # somewhere, before motion is worth following
+_TINY = 1e-7  # keeps decaying means away from slow subnormal numbers
 _STILL_SO = 0.1  # once found, a place stays dynamic down to this share of any of those
 _TRAVELLING, _TRAVEL_SIDE = 0.6, 9  # share of the motion in a square of cells that goes one way
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -38,29 +40,27 @@ def follow(
     seconds: float,
 ) -> None:
     """Take in the `blinks` of the last `seconds`, this frame's mask, and its luma with the one before."""
-    now, before = (cv2.GaussianBlur(_in_cells(luma).astype(np.float32), (3, 3), 0) for luma in lumas)
-    change, both = now - before, now + before
-    across, down = (change * cv2.Sobel(both, cv2.CV_32F, dx, 1 - dx) for dx in (1, 0))
-    is_blinking, is_occupied = (
-        cv2.blur(_in_cells(blinks), (3, 3)) > 255 * _BLINKS,
-        cv2.dilate(_in_cells(mask), _SQUARE) > 0,
-    )
-    latest = np.stack(
-        [is_blinking, is_occupied, across, down, cv2.magnitude(across, down), 0 * now], dtype=np.float32
-    )
-    # The small addend keeps decaying means away from slow subnormal numbers.
-    statistics += (latest - statistics + 1e-6) * rate(
-        seconds, max(_MEMORY_SECONDS, _FEWEST_UPDATES * seconds)
-    )
+    latest = np.zeros_like(statistics)
+    latest[BLINKING] = cv2.blur(_in_cells(blinks), (3, 3)) > 255 * _BLINKS
+    latest[OCCUPIED] = cv2.dilate(_in_cells(mask), _SQUARE) > 0
+    if statistics[OCCUPIED].max() > _OFTEN_OCCUPIED:
+        now, before = (cv2.GaussianBlur(_in_cells(luma).astype(np.float32), (3, 3), 0) for luma in lumas)
+        latest[ACROSS], latest[DOWN] = (
+            (now - before) * cv2.Sobel(now + before, -1, dx, 1 - dx) for dx in (1, 0)
+        )
+        latest[MOVED] = cv2.magnitude(latest[ACROSS], latest[DOWN])
+    share = rate(seconds, max(_MEMORY_SECONDS, _FEWEST_UPDATES * seconds))
+    flat = statistics.reshape(-1, statistics.shape[-1])
+    cv2.addWeighted(flat, 1 - share, latest.reshape(flat.shape), share, _TINY, flat)
 
 
 def find(statistics: np.ndarray) -> None:
     """Set FOUND to 1 where the background is dynamic."""
+    if statistics[OCCUPIED].max() <= _MOSTLY_OCCUPIED and statistics[FOUND].max() <= _STILL_SO:
+        return
     known = statistics[[BLINKING, OCCUPIED, FOUND]].min(axis=0) > _STILL_SO
     stays = statistics[OCCUPIED] > _MOSTLY_OCCUPIED
     dynamic = stays & (statistics[BLINKING] > _MOSTLY_BLINKING)
-    if not (dynamic | known).any():
-        return
     across, down, moved = (
         cv2.blur(plane, (_TRAVEL_SIDE, _TRAVEL_SIDE)) for plane in statistics[ACROSS:FOUND]
     )

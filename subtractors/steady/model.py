@@ -83,8 +83,7 @@ class Model(Subtractor):
 
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         self.observations = None
-        self.describe(frame)
-        self._judge(learn)
+        self._judge(frame, learn)
         mask = self._decide()
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
@@ -122,8 +121,8 @@ class Model(Subtractor):
     def _follow_motion(self, weight: float) -> None:
         self.run(attention.follow_motion, self.features, self.previous, self.activity, weight, self.width)
 
-    def _judge(self, learn: bool) -> None:
-        """Fill `marks` and the confidence."""
+    def _judge(self, frame: np.ndarray, learn: bool) -> None:
+        """Fill `features`, `marks` and the confidence."""
         valid, sensitivity = self._everywhere, 1 / self.settings.threshold
         if self.valid is not None:
             inner(valid := self._valid, self.width)[:] = self.valid
@@ -131,6 +130,7 @@ class Model(Subtractor):
         self.team.run_stages(
             verdict.judge,
             verdict.stage_heights(self.height),
+            (as_pixels(frame), self._picture),
             (self.features, self.samples, self.noise, self.scene, self.activity, valid),
             (self._changes, self.active),
             evidence.Evidence(self.cues, self.marks, self.blinks),

@@ -1,4 +1,4 @@
-"""From a frame's features to the confidence, as one kernel with a stage for each pass."""
+"""From a frame to the confidence, as one kernel with a stage for each pass."""
 
 import numpy as np
 
@@ -7,17 +7,19 @@ from subtractors.lanes.team import is_finished, rows
 from subtractors.steady import network
 from subtractors.steady.attention import choose_tiles, find_changes
 from subtractors.steady.evidence import Evidence, Options, weigh
+from subtractors.steady.features import convert, describe
 
-_CHANGES, _TILES, _CUES, _NETWORK = range(4)
+_CONVERT, _DESCRIBE, _CHANGES, _TILES, _CUES, _NETWORK = range(6)
 
 
 def stage_heights(height: int) -> list[int]:
-    return [height, 1, height, *network.stage_heights(height)]
+    return [height, height, height, 1, height, *network.stage_heights(height)]
 
 
 @kernel
 def judge(
     shares: np.ndarray,
+    pictures: tuple[np.ndarray, np.ndarray],
     model: tuple[np.ndarray, ...],
     attention: tuple[np.ndarray, np.ndarray],
     evidence: Evidence,
@@ -26,10 +28,14 @@ def judge(
     options: Options,
 ) -> bool:
     features, noise, scene, valid = model[0], model[2], model[3], model[5]
-    changes, active = attention
+    (pixels, picture), (changes, active) = pictures, attention
     for stage in range(len(shares)):
         share = shares[stage]
-        if stage == _CHANGES:
+        if stage == _CONVERT:
+            convert(share, pixels, picture, options.width)
+        elif stage == _DESCRIBE:
+            describe(share, picture, features, options.width)
+        elif stage == _CHANGES:
             find_changes(share, (features, scene, noise, valid), changes, options.sensitivity, options.width)
         elif stage == _TILES:
             for _ in rows(share):
