@@ -43,6 +43,7 @@ class Detector(Stateful):
         self.model = model_class(settings.method)(settings.method_settings, grid, settings.seed, team)
         self.model.is_guarded = self.front.follows
         self.mask = np.zeros(grid[:2], np.uint8)  # the latest, on the grid
+        self.to_frame: Callable[[np.ndarray], np.ndarray] = np.asarray  # where the camera last showed it
         self._remnants: Remnants | None = None
         # What the warm-up leaves behind.
         self.report = WarmupReport(settings.warmup.mode)
@@ -74,11 +75,11 @@ class Detector(Stateful):
             self.front.learn(view, mask, seconds)
         if is_provisional:
             mask = _without_ghosts(mask, self.front.scene, view.picture)
-        evidence = self.model.confidence()
+        evidence, self.to_frame = self.model.confidence(), view.mover()
         return Detection(
             view.source_mask(mask, self._team),
             view.examined,
-            None if evidence is None else partial(view.mover(), evidence),
+            None if evidence is None else partial(self.to_frame, evidence),
         )
 
 

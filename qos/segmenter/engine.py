@@ -106,7 +106,7 @@ class Engine:
             self._signal(Signal.RELEARN)
         if self.phase is not before:
             keeps_visitors = self.phase is not Phase.READY and not self._is_asked
-            self.learner, self._visitors = None, Visitors.of(settled, view) if keeps_visitors else None
+            self.learner, self._visitors = None, Visitors.of(settled) if keeps_visitors else None
 
     def _adopt(self, learner: Learner) -> None:
         if self.settled and not self._is_asked:  # the report stays that of the warm-up that the user chose

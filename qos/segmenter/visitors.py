@@ -5,7 +5,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from qos.frontend.view import View
 from qos.segmenter.detector import Detector
 
 _SAMPLED = 64  # pixels a side that the colours are fitted on
@@ -22,13 +21,13 @@ class Visitors(NamedTuple):
     mask: np.ndarray
 
     @classmethod
-    def of(cls, detector: Detector, view: View) -> "Visitors | None":
+    def of(cls, detector: Detector) -> "Visitors | None":
         if not 0 < cv2.countNonZero(detector.mask) < _LARGEST_SHARE * detector.mask.size:
             return None
         side = 2 * round(_MARGIN * len(detector.mask)) + 3
-        move = view.mover()
+        move = detector.to_frame
         mask = (cv2.dilate(move(detector.mask), np.ones((side, side), np.uint8)) > 0) * np.uint8(255)
-        return cls(move(detector.front.scene.copy()), mask)
+        return cls(move(detector.model.background()), mask)
 
     def behind(self, picture: np.ndarray) -> np.ndarray | None:
         """The picture with the old scene, in its new colours and light, in place of the visitors."""

@@ -15,6 +15,7 @@ BLINKING, OCCUPIED, ACROSS, DOWN, MOVED, FOUND, STATISTICS = range(7)  # running
 _MEMORY_SECONDS, _FEWEST_UPDATES = 3.5, 15
 _BLINKS = 0.05  # share of the pixels around, between two updates
 _MOSTLY_BLINKING, _MOSTLY_OCCUPIED = 0.6, 0.7
+_SOLID, _CORE = 0.45, 0.02  # an object that wobbles has a core of this share, which blinks less than so often
 _OFTEN_OCCUPIED = 0.4  # somewhere, before motion is worth following
 _TINY = 1e-7  # keeps decaying means away from slow subnormal numbers
 _STILL_SO = 0.1  # once found, a place stays dynamic down to this share of any of those
@@ -66,7 +67,11 @@ def find(statistics: np.ndarray) -> None:
     )
     cells = (dynamic & (cv2.magnitude(across, down) < _TRAVELLING * moved)) * np.uint8(255)
     blobs = Blobs(stays * np.uint8(255))
-    blobs.paint(blobs.sums(cells) < 255 * _MOST_OF_A_BLOB * blobs.table[:, AREA], cells, 0)
+    area, solid = (
+        blobs.table[:, AREA],
+        blobs.sums((statistics[BLINKING] < _SOLID * statistics[OCCUPIED]).view(np.uint8)),
+    )
+    blobs.paint((blobs.sums(cells) < 255 * _MOST_OF_A_BLOB * area) | (solid > _CORE * area), cells, 0)
     statistics[FOUND][known | (cv2.dilate(cells, _SQUARE) != 0)] = 1
 
 
