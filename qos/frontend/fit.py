@@ -11,7 +11,7 @@ from subtractors.lanes.jit import kernel, step
 
 _FEWEST_LANDMARKS = 10  # a cell counts as a landmark by how often it is intact
 _LEAST_INTACT = 0.12  # share of the landmarks; an object leaves more in view
-_RECOGNISED, _LEAST_RECOGNISED = 0.45, 0.25  # the likeness that a jolt's blur leaves, and that share
+_RECOGNISED, _LEAST_RECOGNISED = 0.45, 0.4  # the likeness that a jolt's blur leaves, and that share
 _ALTERED, _LEAST_ALTERED = 0.05, 0.35  # a cell's log gain, and the share of such cells; waves alter fewer
 _OTHER_LEVEL, _MOST_OTHER_LEVELS = 0.1, 0.75  # the same where there are no landmarks
 _LEAST_WATCHED = 0.15  # of the view; a smaller region is often filled by one visitor
@@ -61,13 +61,13 @@ def _colourfulness(cells: np.ndarray, kinds: np.ndarray, first: int) -> float:
 
 @kernel
 def _count_landmarks(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray) -> tuple[float, ...]:
-    """Those in view, and of them those that are intact, and that are at least recognised."""
-    landmarks = intact = recognised = 0.0
+    """Those in view, and those of them that are recognised."""
+    landmarks = recognised = 0.0
     for index in range(len(cells)):
         weight = steadiness[index] * (kinds[index] != UNSEEN)
-        landmarks, intact = landmarks + weight, intact + weight * (kinds[index] == INTACT)
+        landmarks += weight
         recognised += weight * (likeness(cells[index]) > _RECOGNISED)
-    return landmarks, intact, recognised
+    return landmarks, recognised
 
 
 @kernel
@@ -82,17 +82,20 @@ def _is_recoloured(cells: np.ndarray, kinds: np.ndarray, off_colour: np.ndarray)
 
 
 def _is_lost(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, light: Light) -> bool:
-    landmarks, intact, recognised = _count_landmarks(cells, kinds, steadiness)
-    if landmarks < _FEWEST_LANDMARKS:
-        change, share = _OTHER_LEVEL, _MOST_OTHER_LEVELS
-    elif intact < _LEAST_INTACT * landmarks and recognised < _LEAST_RECOGNISED * landmarks:
-        change, share = _ALTERED, _LEAST_ALTERED
-    else:
+    landmarks, recognised = _count_landmarks(cells, kinds, steadiness)
+    if landmarks >= _FEWEST_LANDMARKS and recognised >= _LEAST_RECOGNISED * landmarks:
         return False
-    seen = np.count_nonzero(kinds != UNSEEN)
-    altered = np.count_nonzero(
-        (light.off_colour | (abs(light.log_gains) > change)).ravel() & (kinds != INTACT)
+    change, share = (
+        (_ALTERED, _LEAST_ALTERED) if landmarks >= _FEWEST_LANDMARKS else (_OTHER_LEVEL, _MOST_OTHER_LEVELS)
     )
+    is_altered, is_intact = (light.off_colour | (abs(light.log_gains) > change)).ravel(), kinds == INTACT
+    # Smooth textures match here and there by chance, but not in their levels as well.
+    if (
+        landmarks >= _FEWEST_LANDMARKS
+        and steadiness[is_intact & ~is_altered].sum() >= _LEAST_INTACT * landmarks
+    ):
+        return False
+    seen, altered = np.count_nonzero(kinds != UNSEEN), np.count_nonzero(is_altered & ~is_intact)
     return bool(seen >= max(_LEAST_WATCHED * kinds.size, _FEWEST_LANDMARKS) and altered > share * seen)
 
 

@@ -135,7 +135,7 @@ def test_trust_and_the_survey_of_the_light(size, rng):
 def test_the_counts_that_a_scene_change_is_judged_by(size, rng):
     sums = random_sums(rng, size)
     kinds, flat = random_kinds(rng, sums).ravel(), sums.reshape(-1, TERMS)
-    steadiness, intact = rng.random(kinds.size).astype(np.float32), kinds == INTACT
+    steadiness = rng.random(kinds.size).astype(np.float32)
     with np.errstate(invalid="ignore"):
         has_texture = (flat[:, COUNT] >= cells.FEWEST_PIXELS) & (
             flat[:, DD] >= cells.FAINTEST_DETAIL * flat[:, COUNT]
@@ -144,7 +144,7 @@ def test_the_counts_that_a_scene_change_is_judged_by(size, rng):
             flat[:, ED] / np.sqrt(flat[:, EE] * flat[:, DD]) > fit._RECOGNISED**0.5
         )
     weights = steadiness * (kinds != UNSEEN)
-    expected = [weights.sum(), weights[intact].sum(), weights[is_recognised].sum()]
+    expected = [weights.sum(), weights[is_recognised].sum()]
     np.testing.assert_allclose(fit._count_landmarks(flat, kinds, steadiness), expected, atol=5e-3)
 
 
