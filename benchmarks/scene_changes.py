@@ -19,8 +19,8 @@ import qos
 from qos.evaluation.measures import BACKGROUND, FOREGROUND, OUTSIDE, Counts, Truth
 from qos.evaluation.report import figure
 from qos.evaluation.scenes import Scene, as_gray
-from qos.pipeline.events import EventFinder
 from qos.settings.load import parse_assignments
+from qos.tracking.finder import EventFinder
 from subtractors import METHODS
 
 TOLERANCE = 0.02  # of the frame: wrong pixels beyond the unaltered clip's that make a mask bad

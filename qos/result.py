@@ -1,33 +1,23 @@
 """What the segmenter says about one frame. Sinks see nothing else."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import cv2
 import numpy as np
 
+from qos.events import Event as Event
+from qos.objects import Box as Box
+from qos.objects import TrackedObject
+
+if TYPE_CHECKING:
+    from qos.settings.schema import Settings
+
 State = Literal["warming_up", "ready"]
 Coverage = Literal["unexamined", "partly_examined", "examined"]
 _NEARLY_ALL = 0.95  # a camera that shakes always has a strip out of view
-
-
-class Box(NamedTuple):
-    """A blob's bounds in source pixels."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-
-
-class Event(NamedTuple):
-    """Something that happened between two times, in seconds."""
-
-    kind: Literal["motion", "scene_change", "gap"]
-    start: float
-    end: float
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,10 @@ class Result:
     recovery: WarmupReport | None = None  # how far that one has come
     unsettled: bool = False  # the whole view may be changing, and the model has yet to follow
     events: tuple[Event, ...] = ()  # those that ended with this frame
-    image: np.ndarray | None = None  # the source frame; set by the runner, which owns it
+    ongoing: Event | None = None  # the motion event under way, as far as it has come
+    objects: list[TrackedObject] = field(default_factory=list)
+    image: np.ndarray | None = None  # the source frame itself, not a copy
+    settings: "Settings | None" = field(default=None, repr=False)  # those in force
 
     @property
     def progress(self) -> float:
@@ -113,3 +106,17 @@ class Result:
             Box(left, top, right - left, bottom - top)
             for left, top, right, bottom in blobs[blobs[:, -1] >= self.min_area, :-1].tolist()
         ]
+
+    def overlay(self) -> np.ndarray:
+        """A new (H, W, 3) uint8 BGR picture: the frame with its foreground tinted and its objects marked."""
+        from qos.drawing.overlay import Overlay, viewable
+        from qos.settings.schema import Settings
+
+        height, width = self.mask.shape
+        settings = self.settings or Settings()
+        picture = viewable(self.mask if self.image is None else self.image, (width, height), settings)
+        overlay = Overlay(picture, self.mask.shape)
+        overlay.tint(self.mask, picture)
+        overlay.mark_regions(settings.regions)
+        overlay.mark_objects(self.boxes, self.objects)
+        return picture

@@ -45,11 +45,11 @@ class Outputs:
                 self._names[key] = layout.stamped_name()
         self._recorder = recorder
 
-    def add(self, result: Result, status: Status, streak: int) -> None:
+    def add(self, result: Result, status: Status) -> None:
         with self._lock:
             self._counts = status.counts
             if self._recorder:
-                self._recorder.add(result, status, streak)
+                self._recorder.add(result, status)
 
     def note(self, changes: Mapping[str, Any]) -> None:
         with self._lock:

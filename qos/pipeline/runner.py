@@ -12,7 +12,7 @@ import numpy as np
 
 from qos.commands import Action, Change, Command, Notice
 from qos.errors import QosError
-from qos.pipeline.events import EventFinder, marking_last
+from qos.pipeline.events import marking_last
 from qos.pipeline.models import starting_segmenter
 from qos.pipeline.notices import NoticeBoard
 from qos.pipeline.products import Products
@@ -26,6 +26,7 @@ from qos.sink import Status, View
 from qos.sources.base import Frame, Source
 from qos.sources.opening import open_source
 from qos.sources.tally import counts_up_to
+from qos.tracking.finder import EventFinder
 
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.1
@@ -141,10 +142,10 @@ class Runner:
                     result = self._segmenter.process(frame.image, frame.time, frame.number)
                 result.image = frame.image
                 is_last = is_last or self.frames_done + 1 == self._max_frames
-                events = self._events.update(result, frame.gap_since, self._segmenter.settings.motion)
-                streak = self._events.streak
+                lag = time.monotonic() - frame.captured if self.source.live else None
+                events = self._events.update(result, frame.gap_since, self._segmenter.settings.motion, lag)
                 result.events += (*events, *(self._events.finish() if is_last else ()))
-                self._outputs.add(result, self._show(result), streak)
+                self._outputs.add(result, self._show(result))
                 self._summary.add(result)
                 yield result
                 if self.frames_done == self._max_frames:

@@ -48,8 +48,8 @@ class Recorder:
         """How many are on disk, for each output."""
         return self._recording.frames
 
-    def add(self, result: Result, status: Status, streak: int) -> None:
-        self._put(partial(self._add, result, status, streak))
+    def add(self, result: Result, status: Status) -> None:
+        self._put(partial(self._add, result, status))
         self.check()
 
     def note(self, changes: Mapping[str, Any]) -> None:
@@ -71,10 +71,10 @@ class Recorder:
             self._attempt(partial(self._recording.close, "error" if self._error else ended_by))
         self.check()
 
-    def _add(self, result: Result, status: Status, streak: int) -> None:
+    def _add(self, result: Result, status: Status) -> None:
         self._recording.add_events(result.events)  # there is room for these even after a failure
         if self._error is None:
-            self._recording.add(result, status, streak)
+            self._recording.add(result, status)
 
     def _put(self, job: Callable[[], None]) -> None:
         if self._thread.ident is None:

@@ -64,8 +64,7 @@ class Recording:
         if self._latest:
             self._changes |= changes
 
-    def add(self, result: Result, status: Status, streak: int) -> None:
-        """`streak` counts the frames in a row, up to this one, that have a box."""
+    def add(self, result: Result, status: Status) -> None:
         if self._latest is None:
             self._begin(result, status)
         self._latest = result, status
@@ -77,7 +76,7 @@ class Recording:
                 {"frame": result.number, "time": result.time, "values": self._changes}
             )
             self._changes, self._next_check = {}, 0.0
-        for chosen in self._choose(result, status, streak):
+        for chosen in self._choose(result, status):
             self._write(chosen, status)
         self._write_events()
         if time.monotonic() >= self._next_check:
@@ -121,15 +120,16 @@ class Recording:
             self._index = Index(self._masks)
             self._index.describe_run(self._run)
 
-    def _choose(self, result: Result, status: Status, streak: int) -> list[Result]:
-        if not status.settings.output.only_motion or streak >= status.settings.motion.min_frames:
+    def _choose(self, result: Result, status: Status) -> list[Result]:
+        event = result.ongoing
+        if not status.settings.output.only_motion or (event and event.end == result.time):
             chosen, self._unconfirmed = [*self._unconfirmed, result], []
             return chosen
-        if streak <= 1:
-            self._without_motion += len(self._unconfirmed) + (streak == 0)
-            self._unconfirmed = []
-        if streak:
+        if result.boxes:
             self._unconfirmed.append(result)
+        else:
+            self._without_motion += len(self._unconfirmed) + 1
+            self._unconfirmed = []
         return []
 
     def _write(self, result: Result, status: Status) -> None:

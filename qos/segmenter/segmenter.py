@@ -234,6 +234,7 @@ class Segmenter:
             convergence_levels=learner.levels() if learner else settled.levels if settled else None,
             learned=learned,
             min_area=self._settings.boxes.min_area,
+            settings=self._settings,
             frozen=self._settings.freeze,
             relearning=settled is not None and learner is not None and not is_recovering,
             recovering=is_recovering,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from qos.pipeline.events import EventFinder
 from qos.result import Result, WarmupReport
 from qos.settings.output import MotionSettings
+from qos.tracking.finder import EventFinder
 
 
 def events_of(story):

@@ -48,12 +48,12 @@ def start(path, source="clip.mp4", live=False, aspect=Fraction(1), **output):
     return Recorder(settings.output, opened, Protected(opened), SourceCounts()), status
 
 
-def record(path, masks, numbers=None, times=None, streaks=None, **options):
+def record(path, masks, numbers=None, times=None, **options):
     recorder, status = start(path, **options)
     for i, mask in enumerate(masks):
         result = result_of(mask, numbers[i] if numbers else i + 1, times[i] if times else i / 25)
         counts = SourceCounts(received=result.number, dropped=result.number - i - 1)
-        recorder.add(result, replace(status, counts=counts), streaks[i] if streaks else 0)
+        recorder.add(result, replace(status, counts=counts))
     recorder.close("end_of_input")
 
 
@@ -136,13 +136,6 @@ def test_a_name_with_the_start_time_never_collides(tmp_path):
     assert next(Layout.candidates(name, moment)).path.name == "yard-20300506T070809Z-2"
 
 
-def test_only_motion_keeps_whole_runs_and_no_flicker(tmp_path):
-    streaks = [0, 1, 2, 0, 1, 2, 3, 4, 5, 6, 0, 1]
-    record(tmp_path, random_masks(12, 8, 8), streaks=streaks, only_motion=True)
-    assert [m.number for m in read_recording(tmp_path)] == [5, 6, 7, 8, 9, 10]
-    assert counts_in(tmp_path).items() >= {"received": 12, "recorded": 6, "without_motion": 6}.items()
-
-
 def test_a_live_recording_counts_drops_and_forecasts_its_disk_use(tmp_path, caplog, monkeypatch):
     monkeypatch.setattr("qos.recording.recording._CHECK_SECONDS", 0)
     with caplog.at_level(logging.INFO):
@@ -157,7 +150,7 @@ def test_recording_stops_at_the_floor_of_free_space(tmp_path):
     recorder, status = start(tmp_path)
     status = Status(with_changes(status.settings, {"output.min_free_mb": 10**9}), "", False, SourceCounts())
     with suppress(QosError):  # the writer's thread may be quick enough to fail this already
-        recorder.add(result_of(random_masks(1)[0], 1, 0), status, 0)
+        recorder.add(result_of(random_masks(1)[0], 1, 0), status)
     with pytest.raises(QosError, match="min_free_mb"):
         recorder.close("stopped")
     assert len(list(read_recording(tmp_path))) == 1
@@ -170,7 +163,7 @@ def test_a_stalled_disk_holds_up_the_producer(tmp_path, monkeypatch):
 
     def produce():
         for number, mask in enumerate(random_masks(50, 8, 8), 1):
-            recorder.add(result_of(mask, number, number), status, 0)
+            recorder.add(result_of(mask, number, number), status)
             added.append(number)
 
     producer = threading.Thread(target=produce)

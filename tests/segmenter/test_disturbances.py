@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from qos import Segmenter
-from qos.pipeline.events import EventFinder
+from qos.tracking.finder import EventFinder
 from tests.scenes import backdrop, crossing, filmed, with_box
 from tests.segmenter.support import box_is_found, every_method, masks_of, quick
 

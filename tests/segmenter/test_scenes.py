@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import qos
-from qos.pipeline.events import EventFinder
+from qos.tracking.finder import EventFinder
 from tests.clips import write_clip
 from tests.scenes import backdrop, filmed, with_box
 from tests.segmenter.support import box_is_found, every_method

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from qos.drawing.canvas import GROUND, SKY, VERMILION
 from qos.result import WarmupReport
 from qos.views import wording
 from qos.views.history import GRID_POINTS, MAX_FRAMES, LumaHistory
 from qos.views.render import MODES, Scene, annotate, fitting_size, render
-from qos.views.render.canvas import GROUND, SKY, VERMILION
 from qos.views.render.screen import HEADER
 from qos.views.window import KEY_HELP, LEAST_SIZE
 from tests.views.support import count_colour, result_of, status_of

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
+from qos.drawing.canvas import CARD, ORANGE, SKY, TEXT, VERMILION
 from qos.views.render import MODES
-from qos.views.render.canvas import CARD, ORANGE, SKY, TEXT, VERMILION
 from qos.views.window import LEAST_SIZE, _window_size
 from tests.clips import ffmpeg
 from tests.programs import require

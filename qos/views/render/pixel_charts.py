@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from qos.drawing.canvas import CARD, LINE, MUTED, ORANGE, SKY, TEXT, Canvas, Colour, Rect
 from qos.settings.segmenting import WarmupSettings
 from qos.views.history import PixelHistory
-from qos.views.render.canvas import CARD, LINE, MUTED, ORANGE, SKY, TEXT, Canvas, Colour, Rect
 from qos.warmup.trace import PixelTrace, trace_pixel
 
 LEAST_BINS = 24

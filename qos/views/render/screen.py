@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from qos.drawing.canvas import CARD, GROUND, LINE, MUTED, ORANGE, SKY, TEXT, VERMILION, Canvas, Rect
 from qos.result import Result
 from qos.sink import Status
 from qos.views import wording
 from qos.views.history import LumaHistory
-from qos.views.render.canvas import CARD, GROUND, LINE, MUTED, ORANGE, SKY, TEXT, VERMILION, Canvas, Rect
 from qos.views.render.pictures import HEAT_COLOURS, Pictures
 from qos.views.render.pixel_charts import draw_pixel_charts
 
