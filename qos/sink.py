@@ -1,18 +1,22 @@
 """Where results go."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from qos.result import Result
+from qos.commands import Action
+from qos.result import Event, Result
 from qos.settings.schema import Settings
-from qos.sources.base import SourceCounts
+from qos.sources.base import SourceCounts, Tap
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Status:
-    """The state of the run, as views show it."""
+    """The state of the run, beside each result."""
 
     settings: Settings  # without secrets
     source: str  # without its password
@@ -24,24 +28,66 @@ class Status:
     captured: float = 0.0  # time.monotonic() when the latest frame was read
     looking_ahead: bool = False  # this is a file's first reading
     paused: bool = False
+    connected: bool = True  # False before the first frame, and while a live source is lost
     recording: str | None = None  # where masks go just now
     notice: str | None = None  # goes away after a few seconds
-    error: str | None = None  # invalid settings, or a lost source
+    error: str | None = None  # invalid settings, a lost source, or a sink's problem
     background: np.ndarray | None = None  # the learned scene, if a view asked for it
 
 
-class View:
-    """Shows a run. The runner calls it on its own thread, so no call may wait or draw."""
+class Sink:
+    """Takes a run's results. The runner calls it between frames, so whatever is slow belongs on a thread.
 
-    plays_in_real_time = False  # a file that this view shows runs at its own speed
-    wants_background = False
+    An exception ends the run. A failure that should not is told with `report`.
+    """
+
+    plays_in_real_time = False  # a file runs at its own speed
+    wants_background = False  # in `Status.background`
+    tap: Tap | None = None  # see `Source.taps`
+    problem: str | None = None  # for the views
+
+    def add(self, result: Result, status: Status) -> None:
+        """Take every result, in order."""
+
+    def keeps(self, result: Result) -> bool:
+        """Whether it will read this result's pictures later, so that nobody may draw on them."""
+        return False
+
+    def idle(self, status: Status, preview: Result | None) -> None:
+        """Called several times a second while no result comes, and with each `preview` of the look-ahead."""
+
+    def obey(self, action: Action, unfinished: Sequence[Event]) -> None:
+        """Take a viewer's action that is not the runner's own. The events are those under way."""
+
+    def finish(self, ended_by: str, unfinished: Sequence[Event]) -> None:
+        """Called once, however the run ends. While the runner is stuck, another thread calls it."""
+
+    def summary(self) -> list[str]:
+        """Lines that say what it has written."""
+        return []
+
+    def report(self, problem: str | None) -> None:
+        """Log a problem once however long it lasts, and show it in the views until None is reported."""
+        if problem and problem != self.problem:
+            log.warning("%s", problem)
+        self.problem = problem
+
+
+class View(Sink):
+    """A sink that shows the run, the look-ahead too. Whoever opened it closes it."""
 
     def run(self, work: Callable[[], None]) -> None:
         """Do the whole run. Called on the main thread, which a view may keep by moving `work` off it."""
         work()
 
     def show(self, result: Result | None, status: Status) -> None:
-        """Take every result, those of the look-ahead too; None several times a second while none comes."""
+        """Take what is new, without waiting or drawing."""
+
+    def add(self, result: Result, status: Status) -> None:
+        self.show(result, status)
+
+    def idle(self, status: Status, preview: Result | None) -> None:
+        self.show(preview, status)
 
     def close(self) -> None:
         """Release what the view holds."""

@@ -3,18 +3,20 @@
 import json
 import logging
 import os
-import threading
 import time
-from contextlib import ExitStack
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from qos.errors import ModelError, SettingsError
 from qos.lock import locked
-from qos.protected import Protected, identity
+from qos.pipeline.run import Run
+from qos.protected import identity
+from qos.result import Event, Result
 from qos.segmenter.segmenter import Segmenter
 from qos.settings.schema import Settings
+from qos.sink import Sink, Status
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +50,16 @@ def _may_replace(path: Path) -> bool:
         return False
 
 
-class ModelSaver:
+class ModelSaver(Sink):
     """Saves where `model.save` says, if it says anything."""
 
-    def __init__(self, segmenter: Segmenter, protected: Protected, locks: ExitStack) -> None:
-        """Raises now, and not after a week of learning. The file is this run's until `locks` is closed."""
-        self._segmenter = segmenter
+    def __init__(self, run: Run) -> None:
+        """Raises now, and not after a week of learning."""
+        segmenter, protected = run.segmenter, run.protected
+        self._segmenter, self._between_frames = segmenter, run.between_frames
         self._path = path = _path(segmenter.settings.model.save)
         self._saved_at = time.monotonic()
-        self.held_off = threading.Lock()  # while a frame is half learned; a signal's thread may save
+        self._has_frames = self._is_saved = False
         if path:
             protected.check(path)
             real = Path(os.path.realpath(path))
@@ -66,36 +69,40 @@ class ModelSaver:
                 )
             if not _may_replace(path):
                 raise SettingsError(f"model.save: {path} exists and is not a model. Choose another name.")
-            locks.enter_context(locked(real, path))
+            run.claims.enter_context(locked(real, path))
         protected.add(path, "the model to save")
         protected.add(_path(segmenter.settings.model.load), "the model to load")
 
-    def save_if_due(self) -> None:
+    def add(self, result: Result, status: Status) -> None:
         """A failure is only logged: the masks still matter, and the disk may have room by the next time."""
+        self._has_frames = True
         interval = self._segmenter.settings.model.save_seconds
         if 0 < interval <= time.monotonic() - self._saved_at and self._segmenter.ready:
             self._save(required=False)
             self._saved_at = time.monotonic()
 
-    def save_at_end(self, ended_by: str, frames: int) -> Path | None:
-        """The path, if it was saved. A failure is raised unless the run has another to tell."""
-        if not frames and (ended_by == "error" or self._segmenter.settings.model.load):
-            return None
+    def finish(self, ended_by: str, unfinished: Sequence[Event]) -> None:
+        """A failure is raised unless the run has another to tell."""
+        if not self._has_frames and (ended_by == "error" or self._segmenter.settings.model.load):
+            return
         nothing_to_lose = ended_by == "stopped" and not self._segmenter.ready
-        return self._save(required=ended_by != "error" and not nothing_to_lose)
+        self._is_saved = self._save(required=ended_by != "error" and not nothing_to_lose)
 
-    def _save(self, required: bool) -> Path | None:
+    def summary(self) -> list[str]:
+        return [f"Model saved to {self._path}"] if self._is_saved else []
+
+    def _save(self, required: bool) -> bool:
         if self._path is None:
-            return None
+            return False
         try:
             if not _may_replace(self._path):
                 raise ModelError("a file that is not a model has taken that name")
-            with self.held_off:
+            with self._between_frames:
                 self._segmenter.save(self._path)
         except (ModelError, OSError) as error:
             message = f"The model was not saved to {self._path}: {error}"
             if required:
                 raise ModelError(message) from error
             log.warning("%s", message)
-            return None
-        return self._path
+            return False
+        return True

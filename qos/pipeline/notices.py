@@ -13,6 +13,7 @@ _NOTICE_SECONDS = 5.0
 class NoticeBoard:
     def __init__(self) -> None:
         self.error: str | None = None
+        self.recording: str | None = None  # where masks go just now
         self._text, self._until = "", 0.0
 
     def post(self, notice: Notice, seconds: float = _NOTICE_SECONDS) -> None:

@@ -1,71 +1,87 @@
 """The recordings of a run, which a viewer can stop and start."""
 
+import logging
 import threading
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from qos.protected import Protected
+from qos.commands import Action, Notice
+from qos.errors import QosError
+from qos.pipeline.run import Run
 from qos.recording.layout import START
 from qos.recording.recorder import Recorder
 from qos.result import Event, Result
-from qos.settings.output import OutputSettings
-from qos.settings.schema import Settings
-from qos.sink import Status
-from qos.sources.base import Source, SourceCounts
+from qos.settings.keys import differences
+from qos.sink import Sink, Status
+from qos.sources.base import SourceCounts
 
+log = logging.getLogger(__name__)
 DEFAULT_NAME = f"recording-{START}"
 
 
-class Outputs:
-    def __init__(self, settings: Settings, source: Source, protected: Protected) -> None:
-        self._source, self._protected = source, protected
-        output = settings.output
+class Outputs(Sink):
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._settings = run.segmenter.settings  # those of the latest result
+        output = self._settings.output
         self._names = {"path": output.path, "annotated": output.annotated}
         self._recorder: Recorder | None = None
         self._counts = SourceCounts()  # up to the latest result
         self._lock = threading.RLock()  # a signal's thread may stop the recording
-        self.finished: list[str] = []  # a line for each, for the summary
+        self._finished: list[str] = []
         if output.path or output.annotated:
-            self.start(output)
+            self._start()
+            log.info("Recording to %s", run.board.recording)
         else:
             self._names["path"] = DEFAULT_NAME
 
-    @property
-    def name(self) -> str | None:
-        recorder = self._recorder
-        return recorder.name if recorder else None
+    def add(self, result: Result, status: Status) -> None:
+        with self._lock:
+            before, self._settings, self._counts = self._settings, status.settings, status.counts
+            if self._recorder:
+                if status.settings is not before:
+                    self._recorder.note(differences(before, status.settings))
+                self._recorder.add(result, status)
 
-    def start(self, output: OutputSettings) -> None:
-        recorder = Recorder(
-            output.model_copy(update=self._names), self._source, self._protected, self._counts
-        )
+    def keeps(self, result: Result) -> bool:
+        return self._recorder is not None
+
+    def idle(self, status: Status, preview: Result | None) -> None:
+        if recorder := self._recorder:
+            recorder.check()
+
+    def obey(self, action: Action, unfinished: Sequence[Event]) -> None:
+        board = self._run.board
+        if action is not Action.RECORD:
+            return
+        if name := board.recording:
+            self.finish("stopped", unfinished)
+            board.post(Notice(f"Stopped recording to {name}"))
+            return
+        try:
+            self._start()
+            board.post(Notice(f"Recording to {board.recording}"))
+        except QosError as error:
+            board.post(Notice(str(error), is_error=True))
+
+    def finish(self, ended_by: str, unfinished: Sequence[Event]) -> None:
+        with self._lock:
+            recorder, self._recorder, self._run.board.recording = self._recorder, None, None
+            if recorder is None:
+                return
+            try:
+                recorder.close(ended_by, unfinished)
+            finally:
+                self._finished += (f"Frames recorded to {path}: {n}" for path, n in recorder.frames.items())
+
+    def summary(self) -> list[str]:
+        return self._finished
+
+    def _start(self) -> None:
+        run = self._run
+        output = run.segmenter.settings.output.model_copy(update=self._names)
+        recorder = Recorder(output, run.source, run.protected, self._counts)
         # A later recording must not replace this one.
         for key, layout in (("path", recorder.masks), ("annotated", recorder.annotated)):
             if layout and START not in str(self._names[key]):
                 self._names[key] = layout.stamped_name()
-        self._recorder = recorder
-
-    def add(self, result: Result, status: Status) -> None:
-        with self._lock:
-            self._counts = status.counts
-            if self._recorder:
-                self._recorder.add(result, status)
-
-    def note(self, changes: Mapping[str, Any]) -> None:
-        with self._lock:
-            if self._recorder:
-                self._recorder.note(changes)
-
-    def check(self) -> None:
-        if recorder := self._recorder:
-            recorder.check()
-
-    def stop(self, ended_by: str, last_events: Sequence[Event]) -> None:
-        with self._lock:
-            recorder, self._recorder = self._recorder, None
-            if recorder is None:
-                return
-            try:
-                recorder.close(ended_by, last_events)
-            finally:
-                self.finished += (f"Frames recorded to {path}: {n}" for path, n in recorder.frames.items())
+        self._recorder, run.board.recording = recorder, recorder.name

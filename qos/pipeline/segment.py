@@ -28,12 +28,12 @@ def segment(
     if isinstance(source, os.PathLike):
         source = str(Path(source).absolute())  # so that a folder called 0 is not a camera
     settings = with_changes(settings, yaml_keys if source is None else yaml_keys | {"source": source})
-    results = _results(Runner(settings), must_copy=bool(settings.output.path or settings.output.annotated))
+    results = _results(Runner(settings))
     next(results)
     return cast(Generator[Result, None, None], results)
 
 
-def _results(runner: Runner, must_copy: bool) -> Generator[Result | None, None, None]:
+def _results(runner: Runner) -> Generator[Result | None, None, None]:
     """Starts with None: only a generator that has begun can free its outputs when it is closed or dropped."""
     # One that is still referred to at exit would be closed too late, when the recorder's thread is gone.
     finish = atexit.register(partial(runner.finish, "stopped"))
@@ -41,14 +41,14 @@ def _results(runner: Runner, must_copy: bool) -> Generator[Result | None, None, 
         yield None
         with closing(runner.results()) as results:
             for result in results:
-                yield _copy(result) if must_copy else result
+                yield _copy(result) if runner.keeps(result) else result
     finally:
         atexit.unregister(finish)
         runner.abandon()
 
 
 def _copy(result: Result) -> Result:
-    """The caller may draw on a result while the recorder is still writing it."""
+    """The caller may draw on a result while a sink is still writing it."""
     return replace(
         result, mask=result.mask.copy(), image=None if result.image is None else result.image.copy()
     )

@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qos.result import Coverage, Event, Result, WarmupReport
+from qos.sink import Sink, Status
 from qos.sources.base import SourceCounts
 
 _LISTED_EVENTS = 10
@@ -24,7 +25,7 @@ def _count(number: int, noun: str) -> str:
 
 
 @dataclass
-class Summary:
+class Summary(Sink):
     source: str
     method: str
     frames: int = 0
@@ -33,18 +34,24 @@ class Summary:
     warmup: WarmupReport | None = None
     event_counts: Counter[str] = field(default_factory=Counter)
     first_events: list[Event] = field(default_factory=list)
-    written: list[str] = field(default_factory=list)
     covered_frames: Counter[Coverage] = field(default_factory=Counter)
     covered_seconds: defaultdict[Coverage, float] = field(default_factory=lambda: defaultdict(float))
     _latest: tuple[Coverage, float] | None = None  # and its time
     _interval: float = 0.0
 
-    def add(self, result: Result) -> None:
+    def add(self, result: Result, status: Status) -> None:
         self.frames += 1
         self.first_result = self.first_result or time.monotonic()
         self.method, self.warmup = result.method, result.warmup
-        self.add_events(result.events)
+        self._add_events(result.events)
         self._add_coverage(result)
+
+    def idle(self, status: Status, preview: Result | None) -> None:
+        if preview:
+            self.warmup = preview.warmup
+
+    def finish(self, ended_by: str, unfinished: Sequence[Event]) -> None:
+        self._add_events(unfinished)
 
     def _add_coverage(self, result: Result) -> None:
         """A frame lasts until the next. If none follows in time, it lasts as long as the one before."""
@@ -56,7 +63,7 @@ class Summary:
         self.covered_frames[result.coverage] += 1
         self.covered_seconds[result.coverage] += self._interval
 
-    def add_events(self, events: Iterable[Event]) -> None:
+    def _add_events(self, events: Iterable[Event]) -> None:
         for event in events:
             self.event_counts[event.kind] += 1
             if len(self.first_events) < _LISTED_EVENTS:
@@ -77,7 +84,6 @@ class Summary:
             *self._warmup_lines(),
             *self._coverage_lines(),
             *self._event_lines(),
-            *self.written,
         ]
         return "\n".join(lines)
 

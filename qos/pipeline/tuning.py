@@ -3,7 +3,7 @@
 import json
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -26,17 +26,10 @@ def without_secrets(settings: Settings) -> Settings:
 
 
 class Tuner:
-    def __init__(
-        self,
-        segmenter: Segmenter,
-        started_with: Settings,
-        board: NoticeBoard,
-        on_change: Callable[[Mapping[str, Any]], None],
-    ) -> None:
+    def __init__(self, segmenter: Segmenter, started_with: Settings, board: NoticeBoard) -> None:
         self._segmenter = segmenter
         self._started_with = started_with
         self._board = board
-        self._on_change = on_change
         self._awaited: tuple[str, Future[None]] | None = None  # a method that is still compiling
 
     def compile(self, segmenter: Segmenter) -> "Future[None]":
@@ -75,8 +68,6 @@ class Tuner:
             self._board.post(Notice(f"{error}\nThe last good settings stay in use.", is_error=True))
             return
         self._board.error = None
-        if changes:
-            self._on_change(changes)
         if changes or asked:
             self._board.post(Notice(_announcement(changes, list(asked))))
 
@@ -89,7 +80,6 @@ class Tuner:
             (method, compiling), self._awaited = self._awaited, None
             compiling.result()
             self._segmenter.configure(with_changes(self._segmenter.settings, {"method": method}))
-            self._on_change({"method": method})
             self._board.post(Notice(_announcement({"method": method}, [])))
 
 

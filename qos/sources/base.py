@@ -47,6 +47,9 @@ class Frame(NamedTuple):
         return self.pixels.image if isinstance(self.pixels, Deferred) else self.pixels
 
 
+Tap = Callable[[Frame], None]
+
+
 class Source(ABC):
     name: str  # safe to show and store: no password
     live: bool  # hands on only the newest frame, and reconnects if it is a camera or stream
@@ -57,6 +60,8 @@ class Source(ABC):
     files: Sequence[Path | int] = ()  # the local files or descriptors that it reads
     counts: SourceCounts  # of the latest reading
     problem: str | None = None  # why no frames come just now, for the views
+    # Each is called on the reading thread with every frame as it is read, also with one that is then dropped.
+    taps: Sequence[Tap] = ()
     is_skimmed = False
 
     @property

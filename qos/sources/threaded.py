@@ -61,9 +61,12 @@ class ThreadedSource(Source):
             self.is_skimmed = False
 
     def _feed(self, handoff: Handoff, halt: threading.Event, loop: bool) -> None:
+        taps = self.taps  # those set later are for the next reading
         try:
             with closing(self._looped(halt) if loop and self._stored else self._read(halt)) as frames:
                 for frame in paced(frames, halt) if self.live and self._stored else frames:
+                    for tap in taps:
+                        tap(frame)
                     handoff.put(frame)
                     if halt.is_set():
                         break

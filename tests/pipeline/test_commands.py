@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from qos import Segmenter, read_recording
+from qos import QosError, Segmenter, read_recording
 from qos.commands import Action, Change, Notice
 from qos.pipeline.runner import Runner
 from qos.pipeline.timing import Pacer
-from qos.sink import View
+from qos.sink import Sink, View
 from subtractors import METHODS
 from tests.pipeline.runs import quick_settings, wait_until
 
@@ -161,3 +161,22 @@ def test_the_background_is_made_only_when_wanted_and_not_for_every_frame(clip, w
     list(Runner(quick_settings(clip, warmup={"max_frames": 3}), max_frames=20).results(view))
     made = {id(status.background) for _, status, _ in view.shown if status.background is not None}
     assert 0 < len(made) < 15 if wanted else not made
+
+
+def test_every_sink_gets_every_result_and_is_finished_though_another_fails(clip):
+    class Noting(Sink):
+        def __init__(self):
+            self.numbers, self.endings = [], []
+
+        def add(self, result, status):
+            self.numbers.append(result.number)
+
+        def finish(self, ended_by, unfinished):
+            self.endings.append(ended_by)
+            raise QosError(f"sink {sinks.index(self)} failed")
+
+    sinks = [Noting(), Noting()]
+    with pytest.raises(QosError, match="sink 0 failed"):
+        list(Runner(quick_settings(clip), max_frames=5).results(*sinks))
+    assert [sink.numbers for sink in sinks] == [[1, 2, 3, 4, 5]] * 2
+    assert [sink.endings for sink in sinks] == [["max_frames"], ["error"]]

@@ -65,7 +65,7 @@ def test_an_outage_is_not_counted_as_the_time_of_a_blind_frame():
     for number, (time, examined) in enumerate([(0, 0), (1, 1), (2, 0), (60, 1), (61, 0)], 1):
         events = (Event("gap", 2, 60),) if time == 60 else ()
         summary.add(
-            Result(mask, "ready", number, time, "vibe", WarmupReport("none"), examined, events=events)
+            Result(mask, "ready", number, time, "vibe", WarmupReport("none"), examined, events=events), None
         )
     assert "Not examined: 3.00 s (3 frames)" in summary.text(SourceCounts())
 
