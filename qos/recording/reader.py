@@ -111,7 +111,7 @@ def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int], None, None]:
     """Each picture and its position in the file, as far as that can be decoded."""
     with (
         suppress(av.FFmpegError),
-        av.open(str(path.absolute()), format="matroska", metadata_errors="ignore") as container,
+        av.open(str(path.absolute()), format="matroska") as container,
     ):
         for packet in container.demux(video=0) if container.streams.video else ():
             for frame in packet.decode():

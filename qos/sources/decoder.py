@@ -45,7 +45,7 @@ def decode(
     pairs = (pair.partition(";") for pair in os.environ.get(OPTIONS_VARIABLE, "").split("|") if pair)
     # The timestamps that PyAV has FFmpeg generate are out of order for H.264 in AVI.
     chosen = {"fflags": "-genpts", **options, **{key: value for key, _, value in pairs}}
-    with av.open(target, container_options=chosen, metadata_errors="replace") as container:
+    with av.open(target, container_options=chosen) as container:
         track, packets = _choose_track(container)
         track.thread_type = "AUTO"
         track.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
