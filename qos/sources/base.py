@@ -32,6 +32,34 @@ class Deferred:
         return self.make()
 
 
+class Coding(NamedTuple):
+    """What a file must say about its packets."""
+
+    codec: str
+    size: tuple[int, int]  # width and height, before any rotation
+    fps: float  # nominal
+    pixel_aspect: Fraction
+    colours: tuple[int, int, int, int]  # FFmpeg's numbers for range, matrix, primaries and transfer
+    reorder_depth: int = 0
+    extradata: bytes | None = None
+    display_matrix: tuple[int, ...] | None = None
+
+
+class Packet(NamedTuple):
+    data: bytes
+    stamp: float  # when it is shown, in seconds by the stream's own clock
+    is_key: bool
+
+
+class Batch(NamedTuple):
+    """The packets that a frame completes, in decoding order. With B-frames, most frames complete none."""
+
+    coding: Coding
+    packets: tuple[Packet, ...]
+    stamp: float  # the frame's own
+    is_first: bool  # of a connection or a pass through a file, where that clock starts anew
+
+
 class Frame(NamedTuple):
     pixels: np.ndarray | Deferred
     number: int  # from 1; dropped frames leave gaps
@@ -40,6 +68,7 @@ class Frame(NamedTuple):
     gap_since: float | None = None  # after an outage: the time of the last frame before it
     received: int = 0  # these two are the source's counts when it handed the frame on
     dropped: int = 0
+    batch: Batch | None = None  # for H.264 and H.265, if the source has taps
 
     @property
     def image(self) -> np.ndarray:

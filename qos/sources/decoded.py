@@ -27,9 +27,9 @@ class DecodedSource(ThreadedSource):
                         self._opened(report)
                     case Damage(at_end):
                         self._damaged(number, at_end)
-                    case Picture(image, seconds, captured):
+                    case Picture(image, seconds, captured, batch):
                         number += 1
-                        yield Frame(image, number, seconds, captured)
+                        yield Frame(image, number, seconds, captured, batch=batch)
 
     def _opened(self, declared: Properties) -> None:
         check_size(self.name, declared.width, declared.height)

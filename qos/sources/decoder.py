@@ -14,6 +14,7 @@ from qos.pyav import av
 from qos.rates import ASSUMED_FPS
 from qos.sources.base import Deferred
 from qos.sources.losses import LossCheck
+from qos.sources.packets import COPIED_CODECS, PacketKeeper
 from qos.sources.pixels import Converter
 from qos.sources.reports import Damage, Picture, Properties, ReadError, Reports
 from qos.sources.timeline import Timeline
@@ -36,11 +37,13 @@ def decode(
     live: bool = False,
     options: Mapping[str, str] = {},
     defers: Callable[[], bool] = lambda: False,
+    keeps_packets: Callable[[], bool] = lambda: False,
 ) -> Reports:
     """The `Properties`, then every frame that can be decoded and each damaged place.
 
     `fps` times a stream that has no timestamps. An `av.FFmpegError` may hold the target, with its password.
     Once `defers` holds, frames are converted on demand by the asking thread, so it must stay true.
+    `keeps_packets` is asked once, when the first `Properties` have been taken.
     """
     pairs = (pair.partition(";") for pair in os.environ.get(OPTIONS_VARIABLE, "").split("|") if pair)
     # The timestamps that PyAV has FFmpeg generate are out of order for H.264 in AVI.
@@ -49,7 +52,7 @@ def decode(
         track, packets = _choose_track(container)
         track.thread_type = "AUTO"
         track.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
-        yield from _Track(container, track, fps, defers).reports(packets)
+        yield from _Track(container, track, fps, defers).reports(packets, keeps_packets)
 
 
 def holds_stills(format_name: str) -> bool:
@@ -94,7 +97,7 @@ def _choose_track(container: av.container.InputContainer) -> tuple[av.VideoStrea
             read.append(packet := next(packets))
         except StopIteration:
             break
-        if packet is not None and packet.stream.type == "video":
+        if packet is not None and packet.stream in tracks:
             counts[packet.stream_index] += 1
     return max(tracks, key=lambda track: min(counts[track.index], 2)), chain(iter(read), packets)
 
@@ -106,7 +109,8 @@ def _properties(container: av.container.InputContainer, track: av.VideoStream) -
         stated, seconds = track.codec_context.framerate, 0
     fps = float(stated) if stated and stated < 90_000 else None  # MPEG's clock rate stands in for "unknown"
     frames = 0 if track.frames >= _UNKNOWN_LENGTH else track.frames or round(seconds * (fps or 0))
-    aspect = track.sample_aspect_ratio or Fraction(1)
+    ratio = track.sample_aspect_ratio or 1
+    aspect = Fraction(ratio.numerator, ratio.denominator)
     return Properties(track.width, track.height, fps, frames or None, aspect, container.format.name)
 
 
@@ -129,7 +133,8 @@ class _Track:
         self._track, self._defers = track, defers
         self._properties = _properties(container, track)
         self._has_timestamps = _has_timestamps(container)
-        self._timeline = Timeline(fps or self._properties.fps or ASSUMED_FPS)
+        self._fps = fps or self._properties.fps or ASSUMED_FPS
+        self._timeline = Timeline(self._fps)
         self._origin: int | None = None
         self._losses = LossCheck(container, track, self._properties)
         if not self._losses.needs_every_track:
@@ -137,12 +142,15 @@ class _Track:
                 if other.index != track.index:
                     other.discard = av.stream.Discard.all
         self._convert: Converter | None = None
+        self._keeper: PacketKeeper | None = None
         self._held: av.Packet | None = None
         self._suspects: list[int | None] = []  # the stamps of bad packets that no frame has reached yet
         self._is_damaged = self._was_damaged = False
 
-    def reports(self, packets: Packets) -> Reports:
+    def reports(self, packets: Packets, keeps_packets: Callable[[], bool]) -> Reports:
         yield self._properties
+        if keeps_packets() and self._track.codec_context.name in COPIED_CODECS:
+            self._keeper = PacketKeeper(self._track, self._fps, self._properties.pixel_aspect)
         try:
             for packet in packets:
                 yield from self._take(packet)
@@ -173,6 +181,8 @@ class _Track:
             yield from self._decode(packet)
 
     def _decode(self, packet: av.Packet | None) -> Reports:
+        if self._keeper and packet is not None:
+            self._keeper.keep(packet)
         try:
             frames = self._track.decode(packet)
         except av.FFmpegError:
@@ -189,7 +199,9 @@ class _Track:
                 yield Damage()
             deferred = Deferred(partial(self._convert, frame), 3 * frame.width * frame.height)
             image = deferred if self._defers() else deferred.image
-            yield Picture(image, self._timeline.place(self._stamp(frame)), time.monotonic())
+            seconds = self._timeline.place(self._stamp(frame))
+            batch = self._keeper.batch(frame, seconds) if self._keeper else None
+            yield Picture(image, seconds, time.monotonic(), batch)
 
     def _starts_damage(self, frame: av.VideoFrame) -> bool:
         """Frames leave the decoder later than their packets enter it, and in another order."""

@@ -6,7 +6,7 @@ JOB_VARIABLE = "QOS_WORKER_JOB"  # other users can read a command line, but not 
 
 
 class Job(NamedTuple):
-    """The fields after `live` are the input settings of the same names."""
+    """The fields from `fps` to `tls_verify` are the input settings of the same names."""
 
     target: str | int
     is_webcam: bool
@@ -17,3 +17,4 @@ class Job(NamedTuple):
     format: str | None
     ca_file: str | None
     tls_verify: bool
+    keeps_packets: bool = False

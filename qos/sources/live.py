@@ -71,13 +71,13 @@ class LiveSource(WorkerSource):
 
     def _next_frame(self, latest: Frame | None, frame: Frame, origin: float, is_back: bool) -> Frame:
         if latest is None:
-            return Frame(frame.image, 1, 0.0, frame.captured)
+            return frame._replace(number=1, time=0.0)
         # A coarse clock can give two frames of a burst the same time.
         seconds = max(frame.captured - origin, latest.time + 1e-3)
         if is_back:
             log.info("%s is back after %.1f s", self.name, seconds - latest.time)
-        return Frame(
-            frame.image, latest.number + 1, seconds, frame.captured, latest.time if is_back else None
+        return frame._replace(
+            number=latest.number + 1, time=seconds, gap_since=latest.time if is_back else None
         )
 
     def _damaged(self, frames_read: int, at_end: bool) -> None:

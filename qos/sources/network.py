@@ -58,7 +58,7 @@ def _polled(job: Job, options: dict[str, str]) -> Reports:
     due = time.monotonic()
     while True:
         is_snapshot, pictures = False, 0
-        for report in decode(url, job.fps, job.live, options):
+        for report in decode(url, job.fps, job.live, options, keeps_packets=lambda: job.keeps_packets):
             if isinstance(report, Properties):
                 is_snapshot = job.live and is_http and holds_stills(report.format)
                 report = report._replace(fps=fps) if is_snapshot else report

@@ -2,13 +2,12 @@
 
 import math
 import re
-import ssl
 import subprocess
 import threading
 from contextlib import closing
 from pathlib import Path
 
-from qos.errors import QosError, SettingsError
+from qos.errors import QosError
 from qos.settings.input import InputSettings
 from qos.sources.decoded import DecodedSource
 from qos.sources.job import Job
@@ -16,6 +15,7 @@ from qos.sources.reports import Properties, ReadError, Reports
 from qos.sources.secrets import redact_source, with_password
 from qos.sources.threaded import Frames
 from qos.sources.worker_process import run_worker
+from qos.tls import tls_context
 
 
 class WorkerSource(DecodedSource):
@@ -34,7 +34,8 @@ class WorkerSource(DecodedSource):
         self._timeout = settings.timeout
 
     def _reports(self, halt: threading.Event) -> Reports:
-        return run_worker(self._job, halt, self._timeout, self._stdin)
+        job = self._job._replace(keeps_packets=bool(self.taps))
+        return run_worker(job, halt, self._timeout, self._stdin)
 
     def _cannot_open(self, error: ReadError | None) -> str:
         return f"cannot open {self.name}: {error}" if error else f"cannot open {self.name}. {self._advice}"
@@ -87,10 +88,6 @@ class Pipe(FiniteSource):
 def usable_url(url: str, settings: InputSettings) -> str:
     """The URL as FFmpeg needs it. Raises if the settings that go with it cannot be used."""
     if settings.ca_file:
-        try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(settings.ca_file)
-        except OSError as error:
-            cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-            raise SettingsError(f"cannot use input.ca_file {settings.ca_file}: {cause}") from None
+        tls_context(settings.ca_file, "input.ca_file")
     scheme, rest = url.split("://", 1)
     return with_password(f"{scheme.lower()}://{rest}", settings.password_env)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qos.errors import QosError
-from qos.sources.base import Deferred
+from qos.sources.base import Batch, Deferred
 
 
 class Properties(NamedTuple):
@@ -25,6 +25,7 @@ class Picture(NamedTuple):
     image: np.ndarray | Deferred
     time: float  # seconds from the start, always rising
     captured: float  # time.monotonic()
+    batch: Batch | None = None
 
 
 class Damage(NamedTuple):

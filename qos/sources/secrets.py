@@ -32,6 +32,18 @@ def redact_source(source: str) -> str:
     return redact(re.sub(r"\s", "%20", source.strip())) if is_url else source
 
 
+def without_login(url: str) -> str:
+    login = _LOGIN.fullmatch(url)
+    return login[1] + login[4] if login else url
+
+
+def redact_address(url: str) -> str:
+    """Only the scheme, host and port. A webhook's secret is often its path, or a user name alone."""
+    found = re.match(r"(\w+://)(?:[^/?#]*@)?([^/?#;&]*)(.*)", redact_source(url), re.S)
+    assert found
+    return found[1] + (found[2] or _HIDDEN) + (f"/{_HIDDEN}" if found[3].strip("/") else "")
+
+
 def hide_parameters(path: str) -> str:
     """Hide what follows each `=`, and any parameter without a name. Only `&` is sure to end a value."""
     found = re.fullmatch(r"([^?#;&=]*)(.*)", path, re.S)
@@ -50,16 +62,17 @@ def _without_password(login: re.Match[str]) -> str:
     return f"{login[1]}{_HIDDEN}@{_HIDDEN if ends_a_value else login[3]}"
 
 
-def with_password(url: str, variable: str | None) -> str:
-    """The URL as FFmpeg needs it: its login escaped, and the password from `variable` if one is named."""
-    secret = None if variable is None else _escaped_variable(variable)
+def with_password(url: str, variable: str | None, key: str = "input.password_env") -> str:
+    """The URL with its login escaped, and the password from `variable` if the setting `key` names one."""
+    secret = None if variable is None else _escaped_variable(variable, key)
     if secret is not None and _PLACEHOLDER in url:
         return url.replace(_PLACEHOLDER, secret)
     login = _LOGIN.fullmatch(url)
     if login is None:
         if secret is not None:
+            scheme = url.partition(":")[0]
             raise SettingsError(
-                "input.password_env needs a user in the URL, as in rtsp://admin@camera/stream"
+                f"{key} needs a user in the URL, as in {scheme}://admin@host/path, or {_PLACEHOLDER}"
             )
         return url
     scheme, user, password, rest = login.groups()
@@ -68,10 +81,10 @@ def with_password(url: str, variable: str | None) -> str:
     return f"{scheme}{_escape(user)}:{secret or _escape(password or '')}@{rest}"
 
 
-def _escaped_variable(name: str) -> str:
+def _escaped_variable(name: str, key: str) -> str:
     if not os.environ.get(name):
         # The name stays out of the message, because it may be the password itself, put there by mistake.
-        raise SettingsError("the environment variable that input.password_env names is not set, or is empty")
+        raise SettingsError(f"the environment variable that {key} names is not set, or is empty")
     return quote(os.fsencode(os.environ[name]), safe="")
 
 

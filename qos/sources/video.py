@@ -19,7 +19,12 @@ class VideoFile(DecodedSource):
         self._unread: Reports | None = self._open()
 
     def _open(self) -> Reports:
-        reports = decode(str(self._path), self._settings.fps, defers=lambda: self.is_skimmed)
+        reports = decode(
+            str(self._path),
+            self._settings.fps,
+            defers=lambda: self.is_skimmed,
+            keeps_packets=lambda: bool(self.taps),
+        )
         try:
             declared = next(reports)
         except ReadError as error:
