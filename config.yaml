@@ -138,6 +138,40 @@ output:
   # Allowed: a whole number from 0 to 1000000000. [live]
   min_free_mb: 100
 
+# A video and a snapshot of each motion event.
+clips:
+  # Folder for the clips. Unset: none are made. Allowed: text, or null. [restart]
+  path: null
+  # Seconds that a clip shows before its event. Allowed: a number from 0 to 600. [restart]
+  before: 3
+  # Seconds that a clip shows after its event. Allowed: a number from 0 to 600. [restart]
+  after: 2
+  # Gigabytes of clips to keep in the folder; the oldest make room. Unset: none is ever deleted.
+  # Allowed: a number above 0 and at most 1000000, or null. [restart]
+  keep_gb: null
+
+# Who is told when an event starts and ends.
+notify:
+  # URL that is sent each notification as JSON, by POST. Allowed: text, or null. [restart]
+  webhook: null
+  # Name of the environment variable that holds the webhook's password or secret.
+  # Allowed: text, or null. [restart]
+  webhook_password_env: null
+  # The broker, as mqtt://user:password@host:port/topic. Only the host is needed.
+  # Allowed: text, or null. [restart]
+  mqtt: null
+  # Name of the environment variable that holds the broker's password. Allowed: text, or null. [restart]
+  mqtt_password_env: null
+  # The camera's name in notifications, topics and Home Assistant. Unset: one is made from the source.
+  # Allowed: text, or null. [restart]
+  name: null
+  # Topic under which Home Assistant looks for devices. Unset: nothing is announced there.
+  # Allowed: text, or null. [restart]
+  discovery_prefix: "homeassistant"
+  # PEM file of the certificates to trust for https and mqtts. Unset: the system's.
+  # Allowed: text, or null. [restart]
+  ca_file: null
+
 # Saved models.
 model:
   # Start from this model instead of a warm-up. Allowed: text, or null. [restart]

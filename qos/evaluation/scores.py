@@ -49,9 +49,9 @@ class Evaluation:
         return mean(score.measures for score in self.scenes)
 
     def as_dict(self) -> dict[str, Any]:
-        # The source and the view play no part, and may hold a password or a token.
+        # These play no part, and some may hold a password or a token.
         settings = self.settings and self.settings.model_dump(
-            mode="json", exclude={"source", "view", "output"}
+            mode="json", exclude={"source", "view", "output", "clips", "notify"}
         )
         return {
             "name": self.name,

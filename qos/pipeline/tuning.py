@@ -14,7 +14,7 @@ from qos.segmenter.segmenter import Segmenter
 from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from qos.sources.secrets import redact_source
+from qos.sources.secrets import redact_address, redact_source
 from subtractors import METHODS
 
 
@@ -22,7 +22,11 @@ def without_secrets(settings: Settings) -> Settings:
     """The settings as they may be shown, recorded and saved with a model."""
     source = redact_source(settings.source) if isinstance(settings.source, str) else settings.source
     view = settings.view.model_copy(update={"token": None})
-    return settings.model_copy(update={"source": source, "view": view})
+    addresses = {
+        key: url and redact_address(url) for key, url in settings.notify if key in ("webhook", "mqtt")
+    }
+    notify = settings.notify.model_copy(update=addresses)
+    return settings.model_copy(update={"source": source, "view": view, "notify": notify})
 
 
 class Tuner:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, create_model
 
+from qos.settings.alerts import ClipSettings, NotifySettings
 from qos.settings.input import InputSettings
 from qos.settings.output import ModelSettings, MotionSettings, OutputSettings
 from qos.settings.segmenting import BoxSettings, RegionSettings, SceneSettings, WarmupSettings
@@ -38,6 +39,8 @@ class _CommonSettings(Section):
     motion: MotionSettings = Field(default_factory=MotionSettings)
     input: InputSettings = Field(default_factory=InputSettings)
     output: OutputSettings = Field(default_factory=OutputSettings)
+    clips: ClipSettings = Field(default_factory=ClipSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     view: ViewSettings = Field(default_factory=ViewSettings)
 
