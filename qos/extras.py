@@ -13,12 +13,15 @@ _OPENCV_WHEELS = (
 )
 
 
-def require(module: str, extra: str) -> ModuleType:
-    """Import a module of one of the optional extras, or say how to get it."""
+def require(module: str, extra: str, package: str | None = None) -> ModuleType:
+    """Import a module of one of the optional extras, or say how to get it.
+
+    `package` is its name on PyPI, where that is another.
+    """
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         raise QosError(
             f"This needs {package}, from the optional extra '{extra}'. Install it with: pip install {package}"
         ) from error

@@ -10,12 +10,12 @@ _PROGRAM = Path(__file__).with_name("rtsp_server.py")
 
 
 class RtspServer:
-    """Plays an H.264 MP4 from its start to each client, at its own speed. A context manager."""
+    """Plays an MP4 from its start to each client, at its own speed. A context manager."""
 
-    def __init__(self, clip, login=()):
+    def __init__(self, clip, login=(), codec="h264"):
         self.clip = clip  # may be replaced before a restart
         self.port = 0
-        self._login = login
+        self._login, self._codec = login, codec
         self._process = None
 
     def __enter__(self):
@@ -32,7 +32,14 @@ class RtspServer:
     def start(self):
         """Start, or restart on the same port. Returns once it listens."""
         self.kill()
-        command = [require("/usr/bin/python3"), _PROGRAM, self.clip, str(self.port), *self._login]
+        command = [
+            require("/usr/bin/python3"),
+            _PROGRAM,
+            self.clip,
+            self._codec,
+            str(self.port),
+            *self._login,
+        ]
         self._process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         port = self._process.stdout.readline()
         if not port:

@@ -1,6 +1,7 @@
-"""Serve an H.264 MP4 over RTSP on loopback. Run by the system's Python, which has GStreamer's bindings.
+"""Serve an MP4 over RTSP on loopback. Run by the system's Python, which has GStreamer's bindings.
 
-Arguments: the clip, the port (0 for any), and optionally a user and password. Prints the port once it is up.
+Arguments: the clip, h264 or h265, the port (0 for any), and optionally a user and password.
+Prints the port once it is up.
 """
 
 import sys
@@ -11,11 +12,11 @@ gi.require_version("Gst", "1.0")
 gi.require_version("GstRtspServer", "1.0")
 from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
 
-clip, port, *login = sys.argv[1:]
+clip, codec, port, *login = sys.argv[1:]
 Gst.init(None)
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service=port)
 factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch(f'( filesrc location="{clip}" ! qtdemux ! rtph264pay name=pay0 config-interval=-1 )')
+factory.set_launch(f'( filesrc location="{clip}" ! qtdemux ! rtp{codec}pay name=pay0 config-interval=-1 )')
 if login:
     token = GstRtspServer.RTSPToken()
     token.set_string("media.factory.role", "viewer")

@@ -1,4 +1,4 @@
-"""The sinks of a run: opened from its settings, and finished once. A new output is a line in `_opened`."""
+"""The sinks of a run: opened from its settings, and finished once. A new output is an entry in `_opened`."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,19 @@ def _opened(run: Run) -> Iterator[Sink]:
     saver = ModelSaver(run)  # first, so that the recording keeps off the model's files
     yield Outputs(run)
     yield saver
+    # Each is imported only by a run that uses it.
+    if run.settings.clips.path:  # ahead of the notifiers, which may keep the end of a run waiting
+        from qos.clips.sink import Clips
+
+        yield Clips(run.settings, run.source, run.protected)
+    if run.settings.notify.webhook:
+        from qos.notify.webhook import Webhook
+
+        yield Webhook(run.settings)
+    if run.settings.notify.mqtt:
+        from qos.notify.mqtt import Mqtt
+
+        yield Mqtt(run.settings)
 
 
 class Sinks(list[Sink]):

@@ -1,0 +1,1 @@
+"""Telling other programs when an event starts and ends."""
