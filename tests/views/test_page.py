@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 from pathlib import Path
 
 import cv2
@@ -12,7 +13,9 @@ from qos.commands import Action, Change
 from qos.settings.keys import KEYS
 from qos.settings.load import load_config
 from qos.views.web.tuning import EDITABLE
+from tests.clips import write_clip
 from tests.programs import require
+from tests.scenes import backdrop, filmed, with_box
 from tests.views.support import Served, eventually
 
 expect.set_options(timeout=30_000)
@@ -144,4 +147,62 @@ def test_a_phone_with_a_token_and_names_that_look_like_markup(clip, visit):
         drawn = draw_region(page, run, "include", [(20, 20), (140, 20), (80, 100)])
         assert drawn[2] == pytest.approx((80, 100), abs=1)
         expect(page.locator("#unsaved")).to_have_text(f"1 not in {config}")
-        assert page.locator("img").count() == 0
+        assert page.locator('img[src="x"]').count() == 0
+
+
+def visit_clip(*options):
+    """A box crosses from 1 s to 2.6 s, and then nothing moves for longer than a test takes."""
+    scene = backdrop()
+    pictures = (with_box(scene, 4 * (t - 25)) if 25 <= t < 65 else scene for t in range(1500))
+    return write_clip(Path("visit.mp4"), filmed(pictures), *options)
+
+
+def has_loaded(image):
+    return eventually(lambda: image.evaluate("image => image.complete && image.naturalWidth")) == 160
+
+
+def test_an_event_is_shown_while_under_way_and_then_its_clip_plays(visit):
+    with Served(visit_clip(), **{"clips.path": "clips", "motion.quiet_seconds": 600}) as run:
+        page = visit(run.view.url, timezone_id="Asia/Kolkata", locale="en-GB")
+        event = run.wait_for(lambda result: result.ongoing and result.time > 3).ongoing
+        row = page.locator("#events li")
+        expect(row).to_contain_text(f"{event.utc + timedelta(hours=5.5):%H:%M:%S} Motion")
+        expect(row).to_contain_text("Under way")
+        assert has_loaded(row.locator("img"))
+
+        row.click()
+        expect(page.locator("#player-note")).to_contain_text("Under way")
+        assert has_loaded(page.locator("#still img"))
+        run.runner.send(Change({"motion.quiet_seconds": 0.2}))
+        video = page.locator("#clip")
+        eventually(lambda: video.evaluate("video => video.currentTime > 0.3 && video.videoWidth == 160"))
+        assert video.evaluate("video => video.duration") == pytest.approx(event.end + 2, abs=0.2)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        assert download.value.suggested_filename == f"{event.id}.mp4"
+        assert download.value.path().read_bytes() == Path(f"clips/{event.id}.mp4").read_bytes()
+
+        page.get_by_role("button", name="Close").click()
+        expect(video).to_be_hidden()
+        expect(row).not_to_contain_text("Under way")
+        Path(f"clips/{event.id}.mp4").unlink()
+        row.click()
+        expect(page.locator("#player-note")).to_contain_text("There is no clip")
+
+
+def test_a_clip_that_the_browser_cannot_play_is_offered_as_a_download(visit):
+    with Served(visit_clip(), **{"clips.path": "clips"}) as run:
+        page = visit(run.view.url)
+        page.route("**/*.mp4", lambda route: route.fulfill(body="of a codec that it lacks"))
+        page.locator("#events button").click()
+        expect(page.locator("#player-note")).to_contain_text("cannot play")
+        expect(page.get_by_role("link", name="Download")).to_be_visible()
+        expect(page.locator("#still img")).to_be_visible()
+
+
+def test_without_clips_an_event_opens_as_its_picture(clip, visit):
+    with Served(clip) as run:
+        page = visit(run.view.url)
+        page.locator("#events button").last.click()
+        expect(page.locator("#player-note")).to_contain_text("clips.path")
+        assert has_loaded(page.locator("#still img"))

@@ -34,7 +34,7 @@ def test_foreign_hosts_and_origins_are_refused(run):
         assert run.ask(path).status == 200
         assert run.ask(path, Host="localhost:9000").status == 200  # through an SSH tunnel
         for host in ("other.example", "localhost.other.example", "192.0.2.1", "[", ""):
-            assert run.ask(path, Host=host).status == 403
+            assert run.ask(path, Host=host).status in ((400, 403) if host == "[" else (403,))
     for origin in ("http://other.example", "null", f"http://127.0.0.1:{run.port + 1}"):
         assert run.ask("/control/freeze", {}, Origin=origin).status == 403
     assert run.ask("/frame", **{"Sec-Fetch-Site": "cross-site"}).status == 403

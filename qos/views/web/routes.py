@@ -3,12 +3,14 @@
 import json
 import time
 from io import BytesIO
+from pathlib import Path
 from typing import Annotated, Any
 
 from flask import Flask, Response, abort, request, send_file
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 from werkzeug.exceptions import HTTPException
 
+from qos.clip_files import is_complete, parts_of
 from qos.commands import Change
 from qos.errors import QosError
 from qos.sources.secrets import redact
@@ -77,6 +79,9 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
         return stage.timeline.as_json() | {
             "phase": wording.phase(scene.result, scene.status),
             "source": scene.status and wording.short_name(scene.status.source),
+            "live": bool(scene.status and scene.status.live),
+            "events": stage.events.as_json(),
+            "makesClips": bool(settings.clips.path),
             "mode": scene.mode,
             "pressed": {
                 "pause": bool(scene.status and scene.status.paused),
@@ -107,6 +112,25 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
     def snapshot() -> Response:
         name, png = stage.snapshot() or abort(409, "No frame has come yet.")
         return send_file(BytesIO(png), as_attachment=True, download_name=name)
+
+    @app.get("/events/<event_id>/picture")
+    def event_picture(event_id: str) -> Response:
+        jpeg = stage.events.picture(event_id) or abort(404, "There is no such picture.")
+        return Response(jpeg, mimetype="image/jpeg")
+
+    def clips_of(event_id: str) -> dict[str, Path]:
+        """Only this run's events lead to files, so the page cannot name any other."""
+        if not (stage.settings.clips.path and event_id in stage.events):
+            abort(404, "There is no such clip.")
+        return {path.name: path for path in parts_of(stage.settings.clips, event_id)}
+
+    @app.get("/events/<event_id>/clips")
+    def clips(event_id: str) -> list[dict[str, Any]]:
+        return [{"name": name, "isComplete": is_complete(path)} for name, path in clips_of(event_id).items()]
+
+    @app.get("/events/<event_id>/clips/<name>")
+    def clip(event_id: str, name: str) -> Response:
+        return send_file(clips_of(event_id).get(name) or abort(404, "There is no such clip."), "video/mp4")
 
     @app.post("/control/<name>")
     def control(name: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from qos.settings.schema import Settings
 from qos.sink import Status
 from qos.views.render import Drawing, Scene, fitting_size, render
 from qos.views.stage import Stage
+from qos.views.web.events import EventList
 from qos.views.web.timeline import Timeline
 
 WAIT_SECONDS = 0.5  # the longest that a request holds a server thread while waiting for a frame
@@ -31,10 +32,19 @@ class WebStage(Stage):
     def __init__(self, settings: Settings, send: Send) -> None:
         super().__init__(send)
         self.timeline = Timeline()
+        self.events = EventList()
         self.settings = settings
         self._last_asked = -ABSENT_SECONDS
         self._newest: dict[tuple[int, int, float], Picture] = {}
         self._drawing = threading.Lock()  # however many watch, they take one core at most
+
+    def add(self, result: Result, status: Status) -> None:
+        super().add(result, status)
+        self.events.add(result, status)
+
+    def idle(self, status: Status, preview: Result | None) -> None:
+        super().idle(status, preview)
+        self.events.idle(status, preview)
 
     def show(self, result: Result | None, status: Status) -> None:
         self.settings = status.settings

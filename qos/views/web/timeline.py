@@ -1,14 +1,13 @@
-"""The recent past, for the page's chart and its list of events."""
+"""The recent past, for the page's chart."""
 
 import time
 from collections import deque
 from typing import Any
 
-from qos.result import Event, Result
+from qos.result import Result
 
 STEP_SECONDS = 0.25
 SPAN_SECONDS = 120
-MAX_EVENTS = 30
 
 
 class Timeline:
@@ -16,11 +15,9 @@ class Timeline:
 
     def __init__(self) -> None:
         self._points: deque[tuple[float, float, float]] = deque(maxlen=round(SPAN_SECONDS / STEP_SECONDS))
-        self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._peak = 0.0
 
     def add(self, result: Result) -> None:
-        self._events.extendleft(result.events)
         self._peak, now = max(self._peak, result.foreground), time.monotonic()
         if not self._points or now - self._points[-1][0] >= STEP_SECONDS:
             self._points.append((now, result.warmup.converged, self._peak))
@@ -31,5 +28,4 @@ class Timeline:
         points = self._points.copy()
         return {
             "points": [(round(points[-1][0] - at, 2), round(a, 3), round(b, 5)) for at, a, b in points],
-            "events": [event._asdict() for event in self._events.copy()],
         }

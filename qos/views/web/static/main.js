@@ -1,7 +1,8 @@
 // Builds the buttons, then keeps the page in step with the run.
 
 import { ask, askJson, byId, element, sleep, toast, untilVisible } from "./common.js";
-import { drawChart, listEvents } from "./past.js";
+import { listEvents } from "./events.js";
+import { drawChart } from "./past.js";
 import { sourcePoint, streamPictures } from "./picture.js";
 import { addCorner, listRegions } from "./regions.js";
 import { buildSettings, showSettings } from "./settings.js";
@@ -27,7 +28,7 @@ function buildButtons({ modes, controls }) {
     const key = event.key === " " ? "space" : event.key.toLowerCase();
     const control = controls.find((control) => control.key === key);
     const isTaken = event.target.matches(key === "space" ? "input, select, button, summary" : "input, select");
-    if (!control || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!control || isTaken || byId("player").open || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     perform(control.name);
   });
@@ -40,7 +41,7 @@ function showState(state) {
   showSettings(state);
   listRegions();
   drawChart(state.points);
-  listEvents(state.events);
+  listEvents(state);
 }
 
 addEventListener("unhandledrejection", (event) => toast(event.reason.message, true));

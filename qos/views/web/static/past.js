@@ -1,13 +1,11 @@
-// The chart of the last minutes, and the list of events.
+// The chart of the last minutes.
 
-import { byId, element } from "./common.js";
+import { byId } from "./common.js";
 
 const SPANS = [20, 60, 120]; // seconds; the chart widens as the run goes on
 const MARGIN = { left: 40, right: 44, top: 8, bottom: 20 };
-const EVENT_NAMES = { motion: "Motion", scene_change: "Scene change", gap: "Gap" };
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 const percent = (share, digits = 0) => `${+(100 * share).toFixed(digits)}%`;
-let listed = "";
 
 export function drawChart(points) {
   const canvas = byId("chart");
@@ -51,21 +49,4 @@ export function drawChart(points) {
   trace(1, 1, "sky");
   byId("converged").textContent = `converged ${percent(visible.at(-1)[1])}`;
   byId("foreground").textContent = `foreground ${percent(visible.at(-1)[2], 1)}`;
-}
-
-function clock(seconds) {
-  const tenths = Math.round(10 * seconds);
-  const pad = (number, digits) => String(number).padStart(digits, "0");
-  const minutes = Math.floor(tenths / 600);
-  const lead = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${pad(minutes % 60, 2)}`;
-  return `${lead}:${pad(((tenths % 600) / 10).toFixed(1), 4)}`;
-}
-
-export function listEvents(events) {
-  if (JSON.stringify(events) === listed) return;
-  listed = JSON.stringify(events);
-  const rows = events.map(({ kind, start, end }) =>
-    element("li", {}, EVENT_NAMES[kind], element("small", {}, `at ${clock(start)} for ${(end - start).toFixed(1)} s`)),
-  );
-  byId("events").replaceChildren(...rows);
 }
