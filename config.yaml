@@ -80,11 +80,12 @@ boxes:
   # Pixels that a blob needs to get a box. Allowed: a whole number from 1 to 100000000. [live]
   min_area: 25
 
-# When foreground becomes a motion event.
+# When objects make a motion event.
 motion:
-  # Frames in a row with a box that count as motion. Fewer are a flicker.
-  # Allowed: a whole number from 1 to 100. [live]
-  min_frames: 5
+  # Time for which an object must move. Less is a flicker. Allowed: a number from 0 to 3600. [live]
+  min_seconds: 0.1
+  # Frames in which it must be seen, whatever the frame rate. Allowed: a whole number from 1 to 100. [live]
+  min_frames: 3
   # Time without motion that ends an event. Allowed: a number from 0 to 86400. [live]
   quiet_seconds: 1
 
@@ -128,6 +129,8 @@ output:
   path: null
   # A .mp4 file for the picture with its foreground tinted and boxed. Allowed: text, or null. [restart]
   annotated: null
+  # A .csv file with a row for each object and frame. Allowed: text, or null. [restart]
+  table: null
   # Replace an earlier recording of the same name. Allowed: true or false. [restart]
   overwrite: false
   # Record only the frames with motion. Allowed: true or false. [live]

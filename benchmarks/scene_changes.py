@@ -20,7 +20,6 @@ from qos.evaluation.measures import BACKGROUND, FOREGROUND, OUTSIDE, Counts, Tru
 from qos.evaluation.report import figure
 from qos.evaluation.scenes import Scene, as_gray
 from qos.settings.load import parse_assignments
-from qos.tracking.finder import EventFinder
 from subtractors import METHODS
 
 TOLERANCE = 0.02  # of the frame: wrong pixels beyond the unaltered clip's that make a mask bad
@@ -141,12 +140,11 @@ class Run:
 
 
 def play(clip: Clip, case: Case, keys: dict[str, Any]) -> Run:
-    segmenter, finder, run = qos.Segmenter(**keys), EventFinder(), Run()
+    segmenter, run = qos.Segmenter(**keys), Run()
     for (t, frame, labels), original in zip(clip.altered(case), clip.labels, strict=True):
         if case.freeze and t == 0:
             segmenter.configure(freeze=True)
         result = segmenter.process(frame)
-        finder.update(result, None, segmenter.settings.motion)
         run.changes += [t for event in result.events if event.kind == "scene_change"]
         if result.state != "ready":
             continue
@@ -157,7 +155,7 @@ def play(clip: Clip, case: Case, keys: dict[str, Any]) -> Run:
         still = np.isin(original[where], (BACKGROUND, OUTSIDE)) | (case.watch != "ghost")
         run.frames[t] = Outcome(
             result.examined == 0,
-            finder.streak >= segmenter.settings.motion.min_frames,
+            any(each.moving_since is not None for each in result.objects),
             now.fp / labels.size if truth.negatives else result.foreground,
             now.fn / labels.size,
             np.count_nonzero(result.mask[where][still]) / still.size,

@@ -4,7 +4,7 @@ segmenter = qos.Segmenter()
 mask = segmenter.apply(frame)
 
 for result in qos.segment("clip.mp4"):
-    print(result.number, result.boxes)
+    print(result.number, result.objects, result.events)
 """
 
 from importlib import import_module
@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qos.errors import QosError as QosError
     from qos.errors import SettingsError as SettingsError
+    from qos.events import Event as Event
+    from qos.objects import TrackedObject as TrackedObject
     from qos.pipeline.segment import segment as segment
+    from qos.recording.reader import read_events as read_events
     from qos.recording.reader import read_recording as read_recording
     from qos.result import Result as Result
     from qos.segmenter.segmenter import Segmenter as Segmenter
@@ -22,12 +25,15 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `qos-bgs --help` does not wait for OpenCV and numba.
 _HOMES = {
+    "Event": "qos.events",
     "QosError": "qos.errors",
     "Result": "qos.result",
     "Segmenter": "qos.segmenter.segmenter",
     "Settings": "qos.settings.schema",
     "SettingsError": "qos.errors",
+    "TrackedObject": "qos.objects",
     "load_config": "qos.settings.load",
+    "read_events": "qos.recording.reader",
     "read_recording": "qos.recording.reader",
     "segment": "qos.pipeline.segment",
 }

@@ -35,9 +35,8 @@ class Event(_Span):
         """By default it began just now, and gets a new id."""
         event = super().__new__(cls, kind, start, end)
         event.utc = utc or datetime.now(UTC)
-        event.id = (
-            id or f"{event.utc:%Y%m%dT%H%M%S}{event.utc.microsecond // 1000:03}Z-{secrets.token_hex(4)}"
-        )
+        stamp = f"{event.utc:%Y%m%dT%H%M%S}{event.utc.microsecond // 1000:03}Z"
+        event.id = f"{stamp}-{secrets.token_hex(4)}" if id is None else id
         event.peak_area, event.best_frame = peak_area, best_frame
         return event
 

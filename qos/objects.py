@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 Point = tuple[float, float]
 
 
@@ -23,3 +25,25 @@ class TrackedObject(NamedTuple):
     area: int  # pixels
     trail: tuple[Point, ...] = ()  # its centroids lately, the oldest first
     moving_since: float | None = None  # the time at which it set off; None unless it counts as motion now
+
+
+def find_blobs(mask: np.ndarray, min_area: int) -> np.ndarray:
+    """(N, 7) floats: left, top, right, bottom, area, cx and cy of each 8-connected blob that is large enough.
+
+    Right and bottom are one past the blob.
+    """
+    from subtractors.common.blobs import (  # loads numba, which a reader of recordings can do without
+        AREA,
+        Blobs,
+    )
+
+    blobs = Blobs(mask)
+    found = np.empty((len(blobs.table), 7))
+    if len(found):
+        row, start, stop, label = blobs.runs.T
+        length, area = stop - start, blobs.table[:, AREA]
+        found[:, :5] = blobs.table
+        found[:, 5] = np.bincount(label, length * (start + stop - 1)) / (2 * area)
+        found[:, 6] = np.bincount(label, length * row) / area
+        found = found[area >= min_area]
+    return found

@@ -10,7 +10,7 @@ import numpy as np
 
 from qos.events import Event as Event
 from qos.objects import Box as Box
-from qos.objects import TrackedObject
+from qos.objects import TrackedObject, find_blobs
 
 if TYPE_CHECKING:
     from qos.settings.schema import Settings
@@ -97,15 +97,15 @@ class Result:
         return cv2.countNonZero(self.mask) / self.mask.size
 
     @cached_property
+    def blobs(self) -> np.ndarray:
+        """The table of `find_blobs`, which boxes and objects share."""
+        return find_blobs(self.mask, self.min_area)
+
+    @cached_property
     def boxes(self) -> list[Box]:
         """The bounds of each 8-connected blob of at least `min_area` pixels."""
-        from subtractors.common.blobs import Blobs  # loads numba, which a reader of recordings can do without
-
-        blobs = Blobs(self.mask).table
-        return [
-            Box(left, top, right - left, bottom - top)
-            for left, top, right, bottom in blobs[blobs[:, -1] >= self.min_area, :-1].tolist()
-        ]
+        bounds = self.blobs[:, :4].astype(int).tolist()
+        return [Box(left, top, right - left, bottom - top) for left, top, right, bottom in bounds]
 
     def overlay(self) -> np.ndarray:
         """A new (H, W, 3) uint8 BGR picture: the frame with its foreground tinted and its objects marked."""

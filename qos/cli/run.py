@@ -33,8 +33,8 @@ Other commands, each with its own --help:
     "outputs",
     metavar="OUT",
     multiple=True,
-    help="Record masks to a folder of PNGs or a lossless .mkv, or the annotated view to a .mp4. "
-    "{start} in the name becomes the start time.",
+    help="Record masks to a folder of PNGs or a lossless .mkv, the annotated view to a .mp4, "
+    "or the objects to a .csv. {start} in the name becomes the start time.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an earlier recording of that name.")
 @click.option(
@@ -75,9 +75,11 @@ def command(
 
 
 def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
-    keys = {"output.annotated" if name.lower().endswith(".mp4") else "output.path": name for name in outputs}
+    from qos.settings.output import output_key
+
+    keys = {output_key(name): name for name in outputs}
     if len(keys) < len(outputs):
-        raise SettingsError("-o can be given once for the masks and once for a .mp4.")
+        raise SettingsError("-o can be given once for the masks, once for a .mp4 and once for a .csv.")
     return keys
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 import threading
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -54,11 +54,17 @@ def _printable(text: str) -> str:
 
 
 class Canvas:
-    def __init__(self, width: int, height: int, zoom: float) -> None:
-        self.image = np.empty((height, width, 3), np.uint8)
-        self.zoom = zoom
-        self.bounds = Rect(0, 0, width / zoom, height / zoom)
-        self.fill(self.bounds, GROUND)
+    """Draws on a BGR image, in place."""
+
+    def __init__(self, image: np.ndarray, zoom: float) -> None:
+        self.image, self.zoom = image, zoom
+        self.bounds = Rect(0, 0, image.shape[1] / zoom, image.shape[0] / zoom)
+
+    @classmethod
+    def blank(cls, width: int, height: int, zoom: float) -> Self:
+        canvas = cls(np.empty((height, width, 3), np.uint8), zoom)
+        canvas.fill(canvas.bounds, GROUND)
+        return canvas
 
     def pixels(self, rect: Rect) -> tuple[int, int, int, int]:
         x, y, width, height = (round(value * self.zoom) for value in rect)
@@ -133,6 +139,13 @@ class Canvas:
         self.rounded(plate, colour)
         self.text(text, x + 8, middle, ink, 13, 600)
         return plate.right
+
+    def tag(self, text: str, left: float, top: float, colour: Colour) -> None:
+        """Write on a small plate above a box's corner, but within the picture."""
+        width = self.measure(text, 12, 600) + 6
+        plate = Rect(max(min(left, self.bounds.width - width), 0), max(top - 14, 0), width, 14)
+        self.fill(plate, colour)
+        self.text(text, plate.x + 3, plate.y + 7, GROUND, 12, 600)
 
     def label(self, text: str, picture: Rect) -> None:
         """Write in a picture's top left corner, as much as fits."""

@@ -6,13 +6,14 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from qos.drawing.canvas import ORANGE, SKY, TEXT, YELLOW
+from qos.drawing.canvas import ORANGE, SKY, TEXT, YELLOW, Canvas
 from qos.frontend.intake import Intake
 from qos.objects import Box, TrackedObject
 from qos.settings.schema import Settings
 from qos.settings.segmenting import RegionSettings
 
-MAX_BOXES = 300  # more would only hide the picture
+_MOST_BOXES, _MOST_TAGS = 300, 40  # more would only hide the picture
+_TAGGED_WIDTH = 900  # of a picture whose ids are at their natural size
 # Orange shaded by the picture's luma: a plain blend would turn blue objects gray.
 _TINT = np.column_stack([np.tile([0.06, 0.29, 0.15], (3, 1)), 0.68 * np.array(ORANGE)]).astype(np.float32)
 
@@ -29,19 +30,19 @@ def in_colour(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
 
 
-@lru_cache(maxsize=8)
 def _intake(counts: tuple[int, int] | None, *_stretch_of_video: object) -> Intake:
-    """Kept, so that 16-bit video has one range while warming up and one after, and does not flicker."""
     return Intake(Settings.model_validate({"input": {"range": counts}}))
 
 
+# So that 16-bit video has one range while warming up and one after, and does not flicker.
+_kept_intake = lru_cache(maxsize=8)(_intake)
+
+
 def viewable(image: np.ndarray, size: tuple[int, int], settings: Settings, *stretch: object) -> np.ndarray:
-    """A new 8-bit BGR picture. 16-bit frames of one `stretch` of video share a range."""
+    """A new 8-bit BGR picture. 16-bit frames that name the same `stretch` of video share a range."""
     image = resized(image, size)
     if image.dtype != np.uint8:
-        image = (
-            _intake(settings.input.range, *stretch) if stretch else _intake.__wrapped__(settings.input.range)
-        )(image)
+        image = (_kept_intake if stretch else _intake)(settings.input.range, *stretch)(image)
     return in_colour(image)
 
 
@@ -74,9 +75,18 @@ class Overlay:
         cv2.polylines(picture, exclude, True, TEXT, self._stroke, cv2.LINE_AA)
 
     def mark_objects(self, boxes: Sequence[Box], objects: Sequence[TrackedObject]) -> None:
-        for box in boxes[:MAX_BOXES]:
+        """Box each blob. Ids and trails go to the largest objects that have been followed, not to specks."""
+        for box in boxes[:_MOST_BOXES]:
             (x, y), (width, height) = self._placed([box[:2], box[2:]]).tolist()
             cv2.rectangle(self.picture, (x - 1, y - 1), (x + width, y + height), SKY, self._stroke)
+        followed = sorted((each for each in objects if len(each.trail) > 1), key=lambda each: each.area)
+        followed = followed[-_MOST_TAGS:]
+        trails = [self._placed(each.trail) for each in followed]
+        cv2.polylines(self.picture, trails, False, YELLOW, self._stroke, cv2.LINE_AA)
+        canvas = Canvas(self.picture, min(max(max(self._size) / _TAGGED_WIDTH, 0.8), 4))
+        for each in followed:
+            left, top = (self._placed([each.box[:2]])[0] - 1) / canvas.zoom
+            canvas.tag(str(each.id), left, top, SKY)
 
     def _placed(self, points: Sequence[Sequence[float]]) -> np.ndarray:
         return np.rint(np.array(points) * self._zoom).astype(np.int32)

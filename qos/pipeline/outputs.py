@@ -23,12 +23,12 @@ class Outputs(Sink):
         self._run = run
         self._settings = run.segmenter.settings  # those of the latest result
         output = self._settings.output
-        self._names = {"path": output.path, "annotated": output.annotated}
+        self._names = output.names
         self._recorder: Recorder | None = None
         self._counts = SourceCounts()  # up to the latest result
         self._lock = threading.RLock()  # a signal's thread may stop the recording
         self._finished: list[str] = []
-        if output.path or output.annotated:
+        if self._names:
             self._start()
             log.info("Recording to %s", run.board.recording)
         else:
@@ -81,7 +81,7 @@ class Outputs(Sink):
         output = run.segmenter.settings.output.model_copy(update=self._names)
         recorder = Recorder(output, run.source, run.protected, self._counts)
         # A later recording must not replace this one.
-        for key, layout in (("path", recorder.masks), ("annotated", recorder.annotated)):
-            if layout and START not in str(self._names[key]):
+        for key, layout in recorder.layouts.items():
+            if START not in self._names[key]:
                 self._names[key] = layout.stamped_name()
         self._recorder, run.board.recording = recorder, recorder.name

@@ -3,52 +3,24 @@
 import io
 import json
 import logging
-from collections import deque
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from qos.files import overwrite, write_atomically
 from qos.recording.disk import reserve_room
 from qos.recording.layout import EVENTS, FRAMES, RUN, Layout
+from qos.recording.lines import Lines
 from qos.result import Event, Result
 
 log = logging.getLogger(__name__)
 _DIGITS = 6
 
 
-class _Lines:
-    """A JSON Lines file that grows by whole lines. One that cannot be written keeps its turn."""
-
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("xb", buffering=0)
-        self.waiting: deque[Mapping[str, Any]] = deque()
-        self.size = self.count = 0
-
-    def flush(self, held: int = 0) -> None:
-        """Write the waiting lines, except the last `held`."""
-        while len(self.waiting) > held:
-            line = json.dumps(self.waiting[0]).encode() + b"\n"
-            try:
-                written = 0
-                while written < len(line):  # a full disk takes a part, and says why at the next attempt
-                    written += self._file.write(line[written:])
-            except OSError:
-                self._file.truncate(self.size)
-                self._file.seek(self.size)
-                raise
-            self.waiting.popleft()
-            self.size, self.count = self.size + len(line), self.count + 1
-
-    def close(self) -> None:
-        self._file.close()
-
-
 class Index:
     def __init__(self, layout: Layout) -> None:
         self._run = layout.index(RUN)
-        self._frames = _Lines(layout.index(FRAMES))
-        self._events = _Lines(layout.index(EVENTS))
+        self._frames = Lines(layout.index(FRAMES))
+        self._events = Lines(layout.index(EVENTS))
         self._reserve = reserve_room(layout.folder)
 
     @property
@@ -61,27 +33,23 @@ class Index:
 
     def add_frame(self, result: Result, stored: Mapping[str, Any]) -> None:
         """`stored` is what the store of masks says about this one. The line waits for `flush_frames`."""
-        self._frames.waiting.append(
-            {
-                "frame": result.number,
-                "time": round(result.time, _DIGITS),
-                "state": result.state,
-                "examined": round(result.examined, _DIGITS),
-                "foreground": round(result.foreground, 9),
-                "boxes": result.boxes,
-                **stored,
-            }
-        )
+        line = {
+            "frame": result.number,
+            "time": round(result.time, _DIGITS),
+            "state": result.state,
+            "examined": round(result.examined, _DIGITS),
+            "foreground": round(result.foreground, 9),
+            "boxes": result.boxes,
+            **stored,
+        }
+        self._frames.waiting.append(json.dumps(line) + "\n")
 
     def flush_frames(self, held: int) -> None:
         """Write the waiting lines, except those of the last `held` masks, which are not on disk yet."""
         self._frames.flush(held)
 
     def add_events(self, events: Iterable[Event]) -> None:
-        self._events.waiting += (
-            {"kind": event.kind, "start": round(event.start, _DIGITS), "end": round(event.end, _DIGITS)}
-            for event in events
-        )
+        self._events.waiting += (json.dumps(event.as_dict()) + "\n" for event in events)
         self._events.flush()
 
     def describe_run(self, run: Mapping[str, Any]) -> None:

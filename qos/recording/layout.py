@@ -20,7 +20,7 @@ _PART = re.compile(r"\.part(\d{4,})$")
 
 @dataclass(frozen=True)
 class Layout:
-    """A folder of PNGs with its index inside, a .mkv with its index beside it, or a .mp4 alone."""
+    """A folder of PNGs with its index inside, a .mkv with its index beside it, or a .mp4 or .csv alone."""
 
     path: Path
 
@@ -41,11 +41,15 @@ class Layout:
         return self.path.suffix.lower() in (".mkv", ".mp4")
 
     @property
+    def is_file(self) -> bool:
+        return self.is_video or self.path.suffix.lower() == ".csv"
+
+    @property
     def folder(self) -> Path:
-        return self.path.parent if self.is_video else self.path
+        return self.path.parent if self.is_file else self.path
 
     def index(self, name: str) -> Path:
-        return self.folder / (f"{self.path.stem}.{name}" if self.is_video else name)
+        return self.folder / f"{self.path.stem}.{name}" if self.is_video else self.path / name
 
     def png(self, number: int) -> Path:
         return self.path / f"bin{number:06d}.png"
@@ -55,7 +59,7 @@ class Layout:
 
     def locate(self, indexed_name: str) -> Path:
         """The file that a line of the index means, though the recording may have been renamed since."""
-        file = self.folder / Path(indexed_name).name
+        file = self.index(FRAMES).with_name(Path(indexed_name).name)
         if not self.is_video or file == self.path:
             return file
         part = _PART.search(file.stem)
@@ -64,13 +68,13 @@ class Layout:
     @property
     def lock_name(self) -> Path:
         """What to lock: the same for any two recordings that could share a file."""
-        if self.is_video:
+        if self.is_file:
             return self.folder / (_PART.sub("", self.path.stem) + self.path.suffix.lower())
         return self.folder / "recording"
 
     def stamped_name(self) -> str:
         """This name with room for a start time."""
-        if self.is_video:
+        if self.is_file:
             return str(self.path.with_stem(f"{self.path.stem}-{START}"))
         return f"{self.path.resolve()}-{START}"
 
@@ -81,6 +85,8 @@ class Layout:
         video = rf"{re.escape(self.path.stem)}(\.part\d{{4,}})?{re.escape(self.path.suffix)}"
         if self.path.suffix.lower() == ".mp4":
             names = [video]
+        elif self.path.suffix.lower() == ".csv":
+            names = [re.escape(self.path.name)]
         else:
             names.append(video if self.is_video else r"bin\d{6,}\.png")
         return r"({0})|\.({0})\.[0-9a-f]+\.part".format("|".join(names))
@@ -102,8 +108,10 @@ class Layout:
         names = [*self.files(), *filter(self._writes, protected.names)]
         new_folders = [parent for parent in self.path.parents if not parent.exists()]
         protected.check(self.path, [*(self.folder / name for name in names), *new_folders])
-        if self.path.exists() and self.path.is_dir() == self.is_video:
-            found, wanted = ("folder", "video file") if self.is_video else ("file", "folder")
+        if self.path.exists() and self.path.is_dir() == self.is_file:
+            found, wanted = (
+                ("folder", "video file" if self.is_video else "file") if self.is_file else ("file", "folder")
+            )
             raise SettingsError(f"{self.path} is a {found}, but the output must be a {wanted}.")
 
     def check_empty(self) -> None:

@@ -2,22 +2,25 @@
 
 import json
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
 from qos.errors import QosError
 from qos.pyav import av
-from qos.recording.layout import FORMAT_VERSION, FRAMES, RUN, Layout
+from qos.recording.layout import EVENTS, FORMAT_VERSION, FRAMES, RUN, Layout
 from qos.recording.matroska import intact_length
 from qos.recording.video import checksum
-from qos.result import Box, State
+from qos.result import Box, Event, State
+
+Parsed = TypeVar("Parsed")
 
 
 class RecordedMask(NamedTuple):
@@ -41,6 +44,33 @@ class _Line(NamedTuple):
 
 def read_recording(path: str | os.PathLike[str]) -> Iterator[RecordedMask]:
     """Yield the masks of the folder or .mkv file that was named as output, in order, through all segments."""
+    return _read(_opened(path))
+
+
+def read_events(path: str | os.PathLike[str]) -> list[Event]:
+    """The events of the folder or .mkv file that was named as output, in the order in which they ended.
+
+    The last may be one that is under way or that a crash cut short. Those of format 1 have an empty `id`.
+    """
+    layout, ongoing, began = _opened(path), None, datetime.fromtimestamp(0, UTC)
+    # First, since a running program moves an event from here to the list.
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        run = json.loads(layout.index(RUN).read_bytes())
+        began = datetime.fromisoformat(run["start"])
+        ongoing = _event(run["ongoing"], began)
+    events = list(_lines(layout.index(EVENTS), partial(_event, began=began)))
+    if ongoing and all(event.id != ongoing.id for event in events):
+        events.append(ongoing)
+    return events
+
+
+def _event(line: dict[str, Any], began: datetime) -> Event:
+    kind, start, end = line["kind"], line["start"], line["end"]
+    utc = datetime.fromisoformat(line["utc"]) if "utc" in line else began + timedelta(seconds=start)
+    return Event(kind, start, end, line.get("id", ""), utc, line.get("peak_area", 0), line.get("best_frame"))
+
+
+def _opened(path: str | os.PathLike[str]) -> Layout:
     layout = Layout(Path(path))
     # The masks need nothing from run.json, which a power cut can leave empty.
     version = FORMAT_VERSION
@@ -52,12 +82,12 @@ def read_recording(path: str | os.PathLike[str]) -> Iterator[RecordedMask]:
         )
     if not layout.index(FRAMES).is_file():
         raise QosError(f"{path} is not a recording: {layout.index(FRAMES)} is missing.")
-    return _read(layout)
+    return layout
 
 
 def _read(layout: Layout) -> Iterator[RecordedMask]:
     decode = _decode_video if layout.is_video else _decode_png
-    for name, lines in groupby(_index_lines(layout.index(FRAMES)), lambda line: line.file):
+    for name, lines in groupby(_lines(layout.index(FRAMES), _frame_line), lambda line: line.file):
         file = layout.locate(name)
         with closing(decode(file, lines)) as masks:
             for line, mask in masks:
@@ -68,21 +98,24 @@ def _read(layout: Layout) -> Iterator[RecordedMask]:
                 yield RecordedMask(mask, line.number, line.time, line.state, line.boxes, line.examined)
 
 
-def _index_lines(path: Path) -> Iterator[_Line]:
+def _frame_line(line: dict[str, Any]) -> _Line:
+    return _Line(
+        str(line["file"]),
+        line["frame"],
+        line["time"],
+        line["state"],
+        [Box(*box) for box in line["boxes"]],
+        line.get("examined", float(line["state"] == "ready")),  # format 1 has none
+        line.get("crc32"),
+    )
+
+
+def _lines(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Iterator[Parsed]:
     try:
         with path.open("rb") as file:
             for text in file:
                 if text.endswith(b"\n"):  # a power cut can leave half a last line
-                    line = json.loads(text)
-                    yield _Line(
-                        str(line["file"]),
-                        line["frame"],
-                        line["time"],
-                        line["state"],
-                        [Box(*box) for box in line["boxes"]],
-                        line.get("examined", float(line["state"] == "ready")),  # format 1 has none
-                        line.get("crc32"),
-                    )
+                    yield parse(json.loads(text))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise QosError(f"{path} is missing or damaged: {error}") from error
 

@@ -32,13 +32,12 @@ class Recorder:
         """Raises at once if the recording could not be made. Its counts start from `before`."""
         start = datetime.now(UTC)
         with ExitStack() as locks:
-            self.masks, self.annotated = (
-                _claim(name, start, output, protected, locks) if name else None
-                for name in (output.path, output.annotated)
-            )
-            self._recording = Recording(self.masks, self.annotated, source, before)
+            self.layouts = {
+                key: _claim(name, start, output, protected, locks) for key, name in output.names.items()
+            }
+            self._recording = Recording(self.layouts, source, before)
             self._locks = locks.pop_all()
-        self.name = " and ".join(str(layout.path) for layout in (self.masks, self.annotated) if layout)
+        self.name = " and ".join(str(layout.path) for layout in self.layouts.values())
         self._jobs: queue.Queue[Callable[[], None] | None] = queue.Queue(_QUEUE_LENGTH)
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._work, name="recorder", daemon=True)

@@ -13,7 +13,9 @@ from typing import Any
 from qos.recording.disk import Forecast, require_room
 from qos.recording.index import Index
 from qos.recording.layout import FORMAT_VERSION, Layout
+from qos.recording.motion_filter import MotionFilter
 from qos.recording.png import PngFolder
+from qos.recording.table import ObjectTable
 from qos.recording.video import AnnotatedVideo, MaskVideo
 from qos.result import Coverage, Event, Result
 from qos.sink import Status
@@ -27,26 +29,28 @@ _MOST_LOST = 1000  # frames at the end that a failed write can cost, with room t
 class Recording:
     """Nothing on disk changes before the first frame, so a source that fails costs no earlier recording."""
 
-    def __init__(
-        self, masks: Layout | None, annotated: Layout | None, source: Source, before: SourceCounts
-    ) -> None:
-        self._masks, self._source = masks, source
-        self._layouts = [layout for layout in (masks, annotated) if layout]
-        self._stores: list[PngFolder | MaskVideo | AnnotatedVideo] = []
-        if masks:
+    def __init__(self, layouts: Mapping[str, Layout], source: Source, before: SourceCounts) -> None:
+        """`layouts` go by the keys of `OutputSettings.names`, and in their order."""
+        self._masks, self._source = layouts.get("path"), source
+        self._layouts = list(layouts.values())
+        self._filter = MotionFilter()
+        self._stores: list[PngFolder | MaskVideo | AnnotatedVideo | ObjectTable] = []
+        if masks := self._masks:
             self._stores.append(MaskVideo(masks, source) if masks.is_video else PngFolder(masks))
-        if annotated:
-            self._stores.append(AnnotatedVideo(annotated, source))
+        if annotated := layouts.get("annotated"):
+            self._stores.append(AnnotatedVideo(annotated, source, lambda: self._filter.cut_seconds))
+        self._table = ObjectTable(layouts["table"]) if "table" in layouts else None
+        self._stores += filter(None, [self._table])
         self._before = before
         self._forecast = Forecast(self._layouts[0].folder)
         self._index: Index | None = None
         self._run: dict[str, Any] = {}
         self._latest: tuple[Result, Status] | None = None
         self._first_time = self._next_check = 0.0
-        self._unconfirmed: list[Result] = []  # with boxes, but maybe a flicker
         self._changes: dict[str, Any] = {}
         self._events: list[Event] = []
-        self._offered = self._without_motion = 0
+        self._ongoing: Event | None = None
+        self._offered = 0
         self._coverage = Counter[Coverage]()
         self._latest_coverage: deque[Coverage] = deque(maxlen=_MOST_LOST)  # the newest first
 
@@ -76,10 +80,13 @@ class Recording:
                 {"frame": result.number, "time": result.time, "values": self._changes}
             )
             self._changes, self._next_check = {}, 0.0
-        for chosen in self._choose(result, status):
-            self._write(chosen, status)
+        for chosen in self._filter.choose(result, status):
+            self._write(*chosen)
         self._write_events()
-        if time.monotonic() >= self._next_check:
+        # An event that starts or ends is told at once, so that a crash leaves it.
+        was, self._ongoing = self._ongoing, None if result.ongoing in result.events else result.ongoing
+        is_news = (was and was.id) != (self._ongoing and self._ongoing.id)
+        if is_news or time.monotonic() >= self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
             self._check(result, status)
 
@@ -111,6 +118,7 @@ class Recording:
             "source": status.source,
             "live": status.live,
             "ended_by": None,
+            "ongoing": None,
             "counts": {},
             "warmup": {},
             "changes": [],
@@ -119,18 +127,8 @@ class Recording:
         if self._masks:
             self._index = Index(self._masks)
             self._index.describe_run(self._run)
-
-    def _choose(self, result: Result, status: Status) -> list[Result]:
-        event = result.ongoing
-        if not status.settings.output.only_motion or (event and event.end == result.time):
-            chosen, self._unconfirmed = [*self._unconfirmed, result], []
-            return chosen
-        if result.boxes:
-            self._unconfirmed.append(result)
-        else:
-            self._without_motion += len(self._unconfirmed) + 1
-            self._unconfirmed = []
-        return []
+        if self._table:
+            self._table.begin()
 
     def _write(self, result: Result, status: Status) -> None:
         stored = self._stores[0].write(result, status)
@@ -159,7 +157,7 @@ class Recording:
         result, status = self._latest
         now = counts_up_to(status.counts, self._source.counts)
         recorded = self._index.frames if ended_by else self._stores[0].frames
-        without_motion = self._without_motion + len(self._unconfirmed)
+        without_motion = self._filter.left_out
         counts = asdict(counts_since(self._before, now))
         # After a failed write, the recording ends before the last frames that it was offered.
         lost = self._offered - recorded - without_motion
@@ -168,4 +166,5 @@ class Recording:
         counts |= {"recorded": recorded, "without_motion": without_motion}
         counts |= {"unexamined": coverage["unexamined"], "partly_examined": coverage["partly_examined"]}
         self._run |= {"ended_by": ended_by, "counts": counts, "warmup": asdict(result.warmup)}
+        self._run["ongoing"] = self._ongoing.as_dict() if self._ongoing and not ended_by else None
         self._index.describe_run(self._run)

@@ -1,6 +1,7 @@
 """Masks as lossless video, and the annotated view as MP4. Both are written with PyAV, in segments."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, ClassVar
 
@@ -28,13 +29,13 @@ class SegmentedVideo(ABC):
     pixel_format: str
     codec_options: ClassVar[dict[str, str]]
     container_options: ClassVar[dict[str, str]]
-    keeps_source_time: bool  # else each segment starts at 0
 
     def __init__(self, layout: Layout, source: Source) -> None:
         self._layout, self._source = layout, source
         self._rate = Fraction(min(max(source.fps or ASSUMED_FPS, 0.001), 1000)).limit_denominator(1001)
         self._container: Any = None
         self._stream: Any = None
+        self._shape: tuple[int, ...] = ()
         self._segments = 0
         self._began = 0.0
         self._stamp = -1
@@ -44,18 +45,20 @@ class SegmentedVideo(ABC):
     @abstractmethod
     def _picture(self, result: Result, status: Status) -> np.ndarray: ...
 
+    def _played_at(self, time: float) -> float:
+        return time
+
     def write(self, result: Result, status: Status) -> dict[str, Any]:
         """Gives what the index needs to find the frame again."""
         picture = self._picture(result, status)
         if (
             self._container is None
-            or picture.shape[:2] != (self._stream.height, self._stream.width)
+            or picture.shape[:2] != self._shape
             or result.time - self._began >= status.settings.output.segment_seconds - 1e-6
         ):
             self._begin_segment(picture, result.time)
         frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
-        seconds = result.time if self.keeps_source_time else result.time - self._began
-        self._stamp = max(round(seconds * 1000), self._stamp + 1)
+        self._stamp = max(round(self._played_at(result.time) * 1000), self._stamp + 1)
         frame.pts, frame.time_base = self._stamp, _MILLISECOND
         self._encode(frame)
         return {"file": self._layout.segment(self._segments).name}
@@ -78,9 +81,10 @@ class SegmentedVideo(ABC):
         path.touch(exist_ok=False)  # FFmpeg would write over whatever has come there since the start
         self._container = av.open(str(path), "w", options={"flush_packets": "1", **self.container_options})
         self._stream = self._container.add_stream(self.codec, self._rate, dict(self.codec_options))
-        self._stream.height, self._stream.width = picture.shape[:2]
-        self._stream.pix_fmt = self.pixel_format
-        self._stream.time_base = self._stream.codec_context.time_base = _MILLISECOND
+        encoder = self._stream.codec_context
+        encoder.height, encoder.width = self._shape = picture.shape[:2]
+        encoder.pix_fmt = self.pixel_format
+        self._stream.time_base = encoder.time_base = _MILLISECOND
 
     def _encode(self, frame: Any) -> None:
         for packet in self._stream.encode(frame):
@@ -96,7 +100,6 @@ class MaskVideo(SegmentedVideo):
     codec_options: ClassVar = {"g": "1"}
     # A cluster reaches the disk when the next begins. With one for each frame, a crash costs one frame.
     container_options: ClassVar = {"cluster_size_limit": "0", "cluster_time_limit": "0"}
-    keeps_source_time = True
 
     def _picture(self, result: Result, status: Status) -> np.ndarray:
         return result.mask
@@ -111,16 +114,24 @@ class AnnotatedVideo(SegmentedVideo):
     codec_options: ClassVar = {"preset": "veryfast", "tune": "zerolatency", "g": "50"}
     # Fragments survive a crash, and closing turns them into an ordinary MP4.
     container_options: ClassVar = {"movflags": "hybrid_fragmented+frag_keyframe"}
-    keeps_source_time = False
+
+    def __init__(self, layout: Layout, source: Source, cut_seconds: Callable[[], float]) -> None:
+        """`cut_seconds` gives the length of what has been left out so far, which is not played."""
+        super().__init__(layout, source)
+        self._cut_seconds, self._origin = cut_seconds, 0.0
+
+    def _played_at(self, time: float) -> float:
+        return time - self._cut_seconds() - self._origin
 
     def _begin_segment(self, picture: np.ndarray, time: float) -> None:
         super()._begin_segment(picture, time)
+        self._origin = time - self._cut_seconds()  # each segment starts at 0
         self._stream.codec_context.sample_aspect_ratio = self._source.pixel_aspect
 
     def _picture(self, result: Result, status: Status) -> np.ndarray:
         from qos.views.render import annotate
 
-        picture = annotate(result, status)
+        picture = annotate(result, status, with_clock=status.settings.output.only_motion)
         height, width = picture.shape[:2]
         # Browsers play only 4:2:0, which needs even sides.
         return np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")

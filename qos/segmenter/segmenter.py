@@ -20,7 +20,9 @@ from qos.settings.input import ASSUMED_FPS
 from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+from qos.tracking.tracker import Tracker, rehearse_tracking
 from subtractors import METHODS
+from subtractors.lanes.jit import is_cached
 from subtractors.lanes.team import Team
 
 _RECOVERY = (Phase.CHANGING, Phase.RECOVERING)
@@ -40,6 +42,7 @@ class Segmenter:
         self._settings = with_changes(settings, keys)
         self._team = Team(self._settings.threads)
         self._engine = Engine(self._team)
+        self._tracker = Tracker()
         self._size: tuple[int, ...] | None = None
         self._loaded_from: Path | None = None  # until the first frame has proved to fit
         self._number = 0
@@ -54,18 +57,24 @@ class Segmenter:
         `frame` is uint8 or uint16: gray, BGR or BGRA. `fgmask` is filled and returned, if it fits.
         A `learningRate` of 0 freezes a ready model for this frame; any other leaves the pace to the settings.
         """
-        mask = self._step(frame, None, None, learningRate != 0).detection.mask
+        mask = self._step(checked(frame), None, None, learningRate != 0).detection.mask
         if fgmask is None or fgmask.shape != mask.shape or fgmask.dtype != mask.dtype:
             return mask
         fgmask[:] = mask
         return fgmask
 
     def process(self, frame: np.ndarray, time: float | None = None, number: int | None = None) -> Result:
-        """Like `apply`, but gives a `Result`: the mask with its boxes, events and state.
+        """Like `apply`, but gives a `Result`: the mask with its objects, events and state.
 
         `time` is in seconds, and by default follows from `input.fps`. `number` is by default the next one.
         """
-        return self._result(self._step(frame, time, number, True))
+        frame = checked(frame)
+        result = self._result(self._step(frame, time, number, True))
+        result.image, (height, width) = frame, result.mask.shape
+        result.objects = self._tracker.update(
+            result.blobs, (width, height), result.time, self._settings.motion
+        )
+        return result
 
     @property
     def looking_ahead(self) -> bool:
@@ -176,14 +185,14 @@ class Segmenter:
     @property
     def compiled(self) -> bool:
         """Whether these settings' kernels are in numba's cache. If not, compiling them takes some seconds."""
-        return is_compiled(self._settings)
+        return is_compiled(self._settings) and is_cached("qos.tracking")
 
     def prepare(self) -> None:
         """Compile or load the kernels now, on a toy scene, so that no live frame has to wait for them."""
         rehearse(self._settings)
+        rehearse_tracking()
 
     def _step(self, frame: np.ndarray, time: float | None, number: int | None, learn: bool) -> Outcome:
-        frame = checked(frame)
         is_resized = frame.shape[:2] != self._size and self._fit(frame)
         seconds = self._tick(time, number)
         outcome = self._engine.step(self._settings, frame, seconds, learn and not self._settings.freeze)

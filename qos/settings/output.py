@@ -1,5 +1,6 @@
 """The sections that the runner and the recorder read."""
 
+import re
 from pathlib import PurePath
 from typing import Annotated
 
@@ -7,21 +8,45 @@ from pydantic import AfterValidator
 
 from subtractors.section import Section, setting
 
-_NOT_FOR_MASKS = {".avi", ".gif", ".jpg", ".m4v", ".mov", ".mp4", ".mpg", ".png", ".ts", ".webm", ".wmv"}
+# Whoever gives such a name expects a file of that format, not a folder. A name such as yard.east is a folder.
+_FILE_SUFFIXES = re.compile(
+    r"""\.(
+      3gp|asf|avi|dav|flv|gif|h26[45]|hevc|m2?ts|m4v|mjpe?g|mov|mp4|mpe?g|mxf|og[gv]|ts|webm|wmv|y4m|yuv
+    | a?png|avif|bmp|exr|heic|jp2|jpe?g|jxl|p[bgnp]m|svg|tiff?|webp
+    | arrow|csv|db|feather|h5|hdf5?|(nd|geo)?jsonl?|mat|np[yz]|ods|parquet|pickle|pkl|sqlite3?|tsv|xls[bmx]?
+    | docx?|html?|log|md|pdf|srt|toml|txt|vtt|xml|ya?ml
+    | 7z|bz2|gz|rar|tar|tgz|xz|zip|zst
+    )""",
+    re.VERBOSE,
+)
+_KEY_OF_SUFFIX = {".mp4": "annotated", ".csv": "table"}
+
+
+def _suffix(path: str) -> str:
+    return PurePath(path).suffix.lower()
+
+
+def output_key(name: str) -> str:
+    """The setting that an output's name belongs in."""
+    return f"output.{_KEY_OF_SUFFIX.get(_suffix(name), 'path')}"
 
 
 def _folder_or_mkv(path: str) -> str:
-    if not path or PurePath(path).suffix.lower() in _NOT_FOR_MASKS:
+    if not path or _FILE_SUFFIXES.fullmatch(_suffix(path)):
         raise ValueError(
-            "must be a folder or a .mkv file, which keep masks exact (output.annotated takes .mp4)"
+            "must be a folder or a .mkv file, which keep masks exact "
+            "(output.annotated takes .mp4, output.table takes .csv, and no other format is written)"
         )
     return path
 
 
-def _mp4(path: str) -> str:
-    if PurePath(path).suffix.lower() != ".mp4":
-        raise ValueError("must be a .mp4 file")
-    return path
+def _only(suffix: str) -> AfterValidator:
+    def check(path: str) -> str:
+        if _suffix(path) != suffix:
+            raise ValueError(f"must be a {suffix} file")
+        return path
+
+    return AfterValidator(check)
 
 
 class OutputSettings(Section):
@@ -30,8 +55,11 @@ class OutputSettings(Section):
     path: Annotated[str, AfterValidator(_folder_or_mkv)] | None = setting(
         None, "Folder for PNG masks, or a .mkv file for lossless video.", "restart"
     )
-    annotated: Annotated[str, AfterValidator(_mp4)] | None = setting(
+    annotated: Annotated[str, _only(".mp4")] | None = setting(
         None, "A .mp4 file for the picture with its foreground tinted and boxed.", "restart"
+    )
+    table: Annotated[str, _only(".csv")] | None = setting(
+        None, "A .csv file with a row for each object and frame.", "restart"
     )
     overwrite: bool = setting(False, "Replace an earlier recording of the same name.", "restart")
     only_motion: bool = setting(False, "Record only the frames with motion.")
@@ -40,13 +68,17 @@ class OutputSettings(Section):
     )
     min_free_mb: int = setting(100, "Stop the run when the disk has fewer megabytes free.", ge=0, le=10**9)
 
+    @property
+    def names(self) -> dict[str, str]:
+        """The outputs that are set, by key, with the masks first."""
+        return {key: name for key in ("path", *_KEY_OF_SUFFIX.values()) if (name := getattr(self, key))}
+
 
 class MotionSettings(Section):
-    """When foreground becomes a motion event."""
+    """When objects make a motion event."""
 
-    min_frames: int = setting(
-        5, "Frames in a row with a box that count as motion. Fewer are a flicker.", ge=1, le=100
-    )
+    min_seconds: float = setting(0.1, "Time for which an object must move. Less is a flicker.", ge=0, le=3600)
+    min_frames: int = setting(3, "Frames in which it must be seen, whatever the frame rate.", ge=1, le=100)
     quiet_seconds: float = setting(1.0, "Time without motion that ends an event.", ge=0, le=86_400)
 
 

@@ -43,7 +43,7 @@ def test_motion_at_the_end_comes_with_the_last_result(clip):
         event for result in qos.segment(clip, **QUICK, output={"path": "out"}) for event in result.events
     ]
     assert events == [("motion", pytest.approx(2.0, abs=0.1), pytest.approx(3.96))]
-    assert lines_of(Path("out/events.jsonl")) == [pytest.approx(events[0]._asdict())]
+    assert lines_of(Path("out/events.jsonl")) == [events[0].as_dict()]
 
 
 @pytest.mark.parametrize("fails", [False, True])

@@ -170,7 +170,8 @@ def test_a_change_soon_after_a_false_alarm_is_still_no_motion():
 @pytest.mark.parametrize("method", ["vibe", "subsense", "pbas", "kde"])
 def test_a_published_method_in_mode_none_follows_no_change(method):
     outcome = watch(frames_of("infrared on")[: TRAINED + 10], method=method, warmup={"mode": "none"})
-    assert kinds(outcome) == ["motion"]
+    assert "scene_change" not in kinds(outcome)
+    assert outcome.results[TRAINED].foreground > 0.05
 
 
 @every_method

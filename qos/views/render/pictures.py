@@ -1,5 +1,7 @@
 """The pictures of one result, each drawn at the size it is shown at."""
 
+import time
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import cv2
@@ -14,6 +16,7 @@ from qos.views import wording
 MODES = ("overlay", "mask", "background", "convergence")
 HEAT_COLOURS = cv2.COLORMAP_VIRIDIS  # its lightness alone tells the value
 _LABELLED_WIDTH, _LEAST_ZOOM = 560, 0.7  # text in a video grows with its width, and stays legible
+_LABEL_HEIGHT = 34  # with its margins
 
 
 class Pictures:
@@ -63,13 +66,23 @@ class Pictures:
         return picture
 
 
-def annotate(result: Result, status: Status, mode: str = "overlay") -> np.ndarray:
+def annotate(result: Result, status: Status, mode: str = "overlay", with_clock: bool = False) -> np.ndarray:
     """One of the `MODES` as a BGR picture of the source's size. The overlay says what was not examined."""
     height, width = result.mask.shape
-    picture = Pictures(result, status, (width, height)).of(mode)
-    if mode != "overlay" or not (caveat := wording.caveat(result, status)):
-        return picture
-    canvas = Canvas(width, height, zoom=max(width / _LABELLED_WIDTH, _LEAST_ZOOM))
-    canvas.paste(canvas.bounds, picture)
-    canvas.label(caveat, canvas.bounds)
+    canvas = Canvas(
+        Pictures(result, status, (width, height)).of(mode), max(width / _LABELLED_WIDTH, _LEAST_ZOOM)
+    )
+    if mode == "overlay":
+        canvas.label(wording.caveat(result, status), canvas.bounds)
+    if with_clock:
+        canvas.label(_clock(result, status), canvas.bounds._replace(y=canvas.bounds.bottom - _LABEL_HEIGHT))
     return canvas.image
+
+
+def _clock(result: Result, status: Status) -> str:
+    """The local time at which a live frame was captured, or the place in a file."""
+    if status.live:
+        captured = datetime.now(UTC) - timedelta(seconds=time.monotonic() - status.captured)
+        return f"{captured.astimezone():%Y-%m-%d %H:%M:%S %z}"
+    minutes, tenths = divmod(round(10 * result.time), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"

@@ -79,7 +79,7 @@ def fitting_size(scene: Scene, width: int, height: int) -> tuple[int, int]:
 
 def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
     """Draw at a size in pixels. Text follows `zoom`, never the source's size."""
-    canvas = Canvas(width, height, zoom)
+    canvas = Canvas.blank(width, height, zoom)
     bounds, result, status = canvas.bounds, scene.result, scene.status
     body = Rect(0, HEADER, bounds.width, bounds.height - HEADER - _foot_height(scene))
     foot = Rect(GAP, body.bottom, bounds.width - 2 * GAP, FOOTER)
