@@ -2,21 +2,28 @@
 
 import atexit
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from qos.errors import SettingsError
+from qos.event_sink import EventSink, Phase
 from qos.pipeline.runner import Runner
-from qos.result import Result
+from qos.result import Event, Result
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+from qos.sink import Sink
 
 
 def segment(
-    source: str | int | os.PathLike[str] | None = None, settings: Settings | None = None, **yaml_keys: Any
+    source: str | int | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+    *,
+    on_event: Callable[[Event], object] | None = None,
+    **yaml_keys: Any,
 ) -> Generator[Result, None, None]:
     """Yield a result for each frame of a camera, stream, video file or image sequence.
 
@@ -24,22 +31,38 @@ def segment(
     frame gets a real mask. `output` and `model` work as in the command; no view is opened.
     Wrong settings and a missing file raise at the call, not at the first result.
     The recording and the model are finished when the generator ends, is closed or dropped, or at exit.
+    `on_event` is called once with each event, when it has ended. That includes one which is still under way
+    when the run finishes, and which no result can bring.
     """
+    if on_event is not None and not callable(on_event):
+        raise SettingsError(f"on_event must be a function that takes an event, not {on_event!r}.")
     if isinstance(source, os.PathLike):
         source = str(Path(source).absolute())  # so that a folder called 0 is not a camera
     settings = with_changes(settings, yaml_keys if source is None else yaml_keys | {"source": source})
-    results = _results(Runner(settings))
+    results = _results(Runner(settings), [_EventCallback(on_event)] if on_event else [])
     next(results)
     return cast(Generator[Result, None, None], results)
 
 
-def _results(runner: Runner) -> Generator[Result | None, None, None]:
+class _EventCallback(EventSink):
+    def __init__(self, call: Callable[[Event], object]) -> None:
+        self._call = call
+
+    def announce(self, phase: Phase, event: Event, best: Result | None) -> None:
+        if phase == "end":
+            self._call(event)
+
+    def keeps(self, result: Result) -> bool:
+        return False
+
+
+def _results(runner: Runner, sinks: list[Sink]) -> Generator[Result | None, None, None]:
     """Starts with None: only a generator that has begun can free its outputs when it is closed or dropped."""
     # One that is still referred to at exit would be closed too late, when the recorder's thread is gone.
     finish = atexit.register(partial(runner.finish, "stopped"))
     try:
         yield None
-        with closing(runner.results()) as results:
+        with closing(runner.results(*sinks)) as results:
             for result in results:
                 yield _copy(result) if runner.keeps(result) else result
     finally:
