@@ -51,7 +51,11 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p.read_text("utf-8")))], ids=name_of)
+# test_recipes.py runs the recipes, and checks their answers.
+WITH_EXAMPLES = [p for p in PAGES if any(examples(p.read_text("utf-8"))) and p.name != "recipes.md"]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
