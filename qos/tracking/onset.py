@@ -21,16 +21,21 @@ _GROWTH, _GROWTH_STEPS = 2.0, 4
 # What turns up and stays, as in a time lapse, must be sizeable, in a calm place, and alone.
 _SIZEABLE, _STAY_SECONDS = 0.04, 0.3  # diagonals of the view; seconds
 _CALM, _ALONE = 0.1, 1.2  # as `Crowding.nearby` and `Crowding.company`
+# Where frames are `_STAY_SECONDS` apart, traffic can be too fast to follow. Its size must speak for it.
+_LARGE = 0.07  # diagonals of the view
+_UNFORESEEN = 0.03  # a `Track.fit` that is no better than a guess
 
 
 class Onset:
     def __init__(self, clutter: Clutter, diagonal: float, began: float) -> None:
         """`began` is the time of the first frame. What is in that one has not turned up."""
         self._clutter, self._diagonal, self._began = clutter, diagonal, began
+        self._passing_frames = 0  # in a row, each with something large in a new place
 
     def judge(self, tracks: Sequence[Track], interval: float, settings: MotionSettings) -> None:
         """Let those of a frame's tracks set off that have earned it. `interval` is since the last frame."""
         lead = max(LEAD_SECONDS, (LEAD_FRAMES - 1) * interval)
+        self._judge_passing(tracks, interval, lead, settings)
         candidates = [  # few get so far that the clutter must be looked at
             track
             for track in tracks
@@ -49,6 +54,22 @@ class Onset:
                 continue
             track.is_real = True
             track.progress.set_off(max(track.progress.began, track.seen - lead), way)
+
+    def _judge_passing(
+        self, tracks: Sequence[Track], interval: float, lead: float, settings: MotionSettings
+    ) -> None:
+        passing = [
+            track
+            for track in (tracks if interval >= _STAY_SECONDS else ())
+            if track.size >= _LARGE * self._diagonal and track.fit > _UNFORESEEN
+        ]
+        self._passing_frames = frames = self._passing_frames + 1 if passing else 0
+        if frames >= settings.min_frames and frames * interval >= settings.min_seconds:
+            for track in passing:
+                if track.progress.moving_since is None:
+                    track.is_real = True
+                    since = track.seen - min((frames - 1) * interval, lead)
+                    track.progress.set_off(since, self._way(track, 0.0))
 
     def _way(self, track: Track, nearby: float) -> float:
         size = min(max(track.size, _SMALLEST * self._diagonal), _LARGEST * self._diagonal)

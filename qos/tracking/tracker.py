@@ -39,8 +39,6 @@ class Tracker:
         self._tracks = [track for track in self._tracks if self._may_return(track, time)]
         self._time, interval = time, max(time - self._time, 1e-3)
         self._clutter.next_frame()
-        if not len(blobs):
-            return []
         if len(blobs) > MAX_OBJECTS:
             blobs = blobs[np.argpartition(blobs[:, 4], -MAX_OBJECTS)[-MAX_OBJECTS:]]
         present = self._follow(blobs, time, interval)

@@ -28,6 +28,21 @@ def test_four_frames_of_someone_far_off_are_an_event():
     assert spans(walker(3, 7, speed=25, size=(6, 14)), 10, fps=1) == [("motion", 3, 6)]
 
 
+def test_large_traffic_that_is_too_fast_to_follow_is_an_event():
+    def cars(time):
+        return [((20, 500, 250)[int(time) % 3], (10, 270, 130, 270)[int(time) % 4], 110, 70)] * (
+            3 <= time < 9
+        )
+
+    assert spans(cars, 12, fps=1) == [("motion", 3, 8)]
+
+
+def test_something_large_in_one_frame_is_an_event_only_on_request():
+    moth = walker(3, 4, size=(110, 70))
+    assert spans(moth, 8, fps=1) == []
+    assert spans(moth, 8, fps=1, min_frames=1) == [("motion", 3, 3)]
+
+
 @RATES
 def test_a_slow_walker_is_one_event(fps):
     assert spans(walker(1, 11, x=200, speed=3), 13, fps) == [motion(1, 11, 1)]
