@@ -15,8 +15,8 @@ from qos.sources.base import Batch, Coding, Frame, Packet, Source
 _TICK = Fraction(1, 90_000)
 _KEY_SECONDS = 2.0
 _BT601 = (1, 6, 2, 2)  # what OpenCV converts to: limited range and this matrix, the rest unspecified
-# Each frame comes out at once, and the quality does not depend on the frame rate.
-_OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "22", "forced-idr": "1"}
+# It runs beside the segmenter all the time, so speed counts for more than size. Each frame comes out at once.
+_OPTIONS = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23", "forced-idr": "1"}
 
 
 class Encoder:

@@ -173,9 +173,13 @@ def test_an_event_is_shown_while_under_way_and_then_its_clip_plays(visit):
         row.click()
         expect(page.locator("#player-note")).to_contain_text("Under way")
         assert has_loaded(page.locator("#still img"))
+        page.get_by_role("button", name="Play so far").click()
+        video, plays = page.locator("#clip"), "video => video.currentTime > 0.3 && video.videoWidth == 160"
+        eventually(lambda: video.evaluate(plays))
+
         run.runner.send(Change({"motion.quiet_seconds": 0.2}))
-        video = page.locator("#clip")
-        eventually(lambda: video.evaluate("video => video.currentTime > 0.3 && video.videoWidth == 160"))
+        expect(video).to_have_attribute("src", re.compile(r"\.mp4$"))
+        eventually(lambda: video.evaluate(plays))
         assert video.evaluate("video => video.duration") == pytest.approx(event.end + 2, abs=0.2)
         with page.expect_download() as download:
             page.get_by_role("link", name="Download").click()

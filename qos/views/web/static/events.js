@@ -78,9 +78,15 @@ function showVideo(isShown) {
 
 function play([first, ...rest]) {
   showVideo(true);
-  note("");
+  video.onerror = cannotPlay;
   video.src = first;
   video.onended = () => rest.length && play(rest);
+}
+
+// The query keeps the browser from taking a file that has grown for the one that it has seen.
+function playSoFar(link) {
+  play([`${link}?at=${Date.now()}`]);
+  video.onerror = () => showVideo(false);
 }
 
 function cannotPlay() {
@@ -95,6 +101,7 @@ async function open(row) {
   byId("player-title").textContent = `Motion at ${timeOfDay(row.event.utc)}`;
   byId("still").replaceChildren(picture);
   byId("downloads").replaceChildren();
+  byId("so-far").hidden = true;
   showVideo(false);
   note(makesClips ? "" : "Set clips.path to get a video of each event.");
   byId("player").showModal();
@@ -109,14 +116,17 @@ async function open(row) {
     if (byId("downloads").children.length !== links.length) {
       byId("downloads").replaceChildren(...links.map((href, index) => element("a", { href, download: "" }, label(index))));
     }
-    if (isOngoing) note("Under way. The clip plays when it is over.");
+    const isComplete = !isOngoing && parts.every((part) => part.isComplete);
+    Object.assign(byId("so-far"), { hidden: isComplete || !parts.length, onclick: () => playSoFar(links.at(-1)) });
+    if (!isComplete) note(isOngoing ? "Under way. The clip plays when it is over." : "The clip is not complete yet.");
     else if (!parts.length) note("There is no clip. It was deleted, or could not be written.");
-    else if (parts.every((part) => part.isComplete)) return play(links);
-    else note("The clip is not complete yet.");
+    else {
+      note("");
+      return play(links);
+    }
   }
 }
 
-video.onerror = cannotPlay;
 video.onloadedmetadata = () => video.videoWidth || cannotPlay();
 byId("player").onclick = (event) => {
   if (event.target === byId("player")) byId("player").close(); // the backdrop
