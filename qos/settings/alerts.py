@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from qos.settings.output import names_a_format
 from subtractors.section import Section, setting
 
 
@@ -18,10 +19,18 @@ def _url(*schemes: str) -> Any:
     return AfterValidator(check)
 
 
+def _folder(path: str) -> str:
+    if not path or names_a_format(path):
+        raise ValueError("must be a folder, in which each event gets its own .mp4")
+    return path
+
+
 class ClipSettings(Section):
     """A video and a snapshot of each motion event."""
 
-    path: str | None = setting(None, "Folder for the clips. Unset: none are made.", "restart", min_length=1)
+    path: Annotated[str, AfterValidator(_folder)] | None = setting(
+        None, "Folder for the clips. Unset: none are made.", "restart"
+    )
     before: float = setting(3.0, "Seconds that a clip shows before its event.", "restart", ge=0, le=600)
     after: float = setting(2.0, "Seconds that a clip shows after its event.", "restart", ge=0, le=600)
     keep_gb: float | None = setting(

@@ -26,13 +26,17 @@ def _suffix(path: str) -> str:
     return PurePath(path).suffix.lower()
 
 
+def names_a_format(path: str) -> bool:
+    return bool(_FILE_SUFFIXES.fullmatch(_suffix(path)))
+
+
 def output_key(name: str) -> str:
     """The setting that an output's name belongs in."""
     return f"output.{_KEY_OF_SUFFIX.get(_suffix(name), 'path')}"
 
 
 def _folder_or_mkv(path: str) -> str:
-    if not path or _FILE_SUFFIXES.fullmatch(_suffix(path)):
+    if not path or names_a_format(path):
         raise ValueError(
             "must be a folder or a .mkv file, which keep masks exact "
             "(output.annotated takes .mp4, output.table takes .csv, and no other format is written)"

@@ -73,7 +73,9 @@ def test_a_clip_that_another_run_is_writing_is_spared(counter):
     assert len(clips()) == 2
 
 
-@pytest.mark.parametrize(("path", "cause"), [("file", "not a folder"), ("stills", "is the source")])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("file", "not a folder"), ("stills", "is the source"), ("a.mp4", "must be a folder")]
+)
 def test_an_unusable_folder_is_refused_at_once(path, cause):
     Path("file").touch()
     with pytest.raises(qos.SettingsError, match=cause):
