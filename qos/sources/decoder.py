@@ -50,8 +50,9 @@ def decode(
     chosen = {"fflags": "-genpts", **options, **{key: value for key, _, value in pairs}}
     with av.open(target, container_options=chosen) as container:
         track, packets = _choose_track(container)
-        track.thread_type = "AUTO"
-        track.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
+        codec = track.codec_context
+        codec.thread_type = "AUTO"
+        codec.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
         yield from _Track(container, track, fps, defers).reports(packets, keeps_packets)
 
 
@@ -88,7 +89,7 @@ def _choose_track(container: av.container.InputContainer) -> tuple[av.VideoStrea
     if not tracks:
         raise ReadError("it holds no video that can be decoded")
     default = av.stream.Disposition.default
-    tracks.sort(key=lambda track: (default not in track.disposition, -track.width * track.height))
+    tracks.sort(key=lambda track: (default not in track.disposition, -math.prod(_size(track))))
     # A still need not be marked as one, and only a second packet tells that a track is more.
     packets, read = _packets(container), []
     counts = Counter[int]()
@@ -102,6 +103,10 @@ def _choose_track(container: av.container.InputContainer) -> tuple[av.VideoStrea
     return max(tracks, key=lambda track: min(counts[track.index], 2)), chain(iter(read), packets)
 
 
+def _size(track: av.VideoStream) -> tuple[int, int]:
+    return track.codec_context.width, track.codec_context.height
+
+
 def _properties(container: av.container.InputContainer, track: av.VideoStream) -> Properties:
     if _has_timestamps(container):
         stated, seconds = track.average_rate or track.guessed_rate, (container.duration or 0) / av.time_base
@@ -111,7 +116,7 @@ def _properties(container: av.container.InputContainer, track: av.VideoStream) -
     frames = 0 if track.frames >= _UNKNOWN_LENGTH else track.frames or round(seconds * (fps or 0))
     ratio = track.sample_aspect_ratio or 1
     aspect = Fraction(ratio.numerator, ratio.denominator)
-    return Properties(track.width, track.height, fps, frames or None, aspect, container.format.name)
+    return Properties(*_size(track), fps, frames or None, aspect, container.format.name)
 
 
 def _has_timestamps(container: av.container.InputContainer) -> bool:
@@ -176,7 +181,7 @@ class _Track:
         if follows_a_hole or packet.is_corrupt:
             self._suspects.append(packet.pts)
         # A bad packet waits for the next: as the last, it would cost the frames that await reordering.
-        self._held = packet if packet.is_corrupt and self._track.has_b_frames else None
+        self._held = packet if packet.is_corrupt and self._track.codec_context.has_b_frames else None
         if self._held is None:
             yield from self._decode(packet)
 
@@ -191,7 +196,7 @@ class _Track:
             yield None
         for frame in frames:
             if self._convert is None:
-                self._convert = Converter(frame, self._track.thread_count)
+                self._convert = Converter(frame, self._track.codec_context.thread_count)
                 aspect = self._convert.pixel_aspect(self._properties.pixel_aspect)
                 yield self._properties._replace(width=frame.width, height=frame.height, pixel_aspect=aspect)
             self._losses.note_frame(frame)
