@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import bench
 import cv2
@@ -22,10 +23,26 @@ from training.fitting import Network, fit
 
 from qos.evaluation.scenes import Scene, find_scenes
 from subtractors.container import usable_cores
-from subtractors.steady.network import Weights
+from subtractors.steady.network import ONE, Weights
 
-ROUNDS = ((2, 1500), (3, 3000), (13, 26_000))  # copies of each scene, and steps of the fit
-DRAWN_SCENES = 13
+
+class Round(NamedTuple):
+    copies: int  # of each scene
+    steps: int  # of the fit
+    # What the copies are, in turn. A still is one frame of the scene, with pasted objects.
+    kinds: tuple[str, ...] = ("plain", "still", "altered", "still", "altered", "still", "altered", "still")
+    keeps_examples: bool = False  # of the round before
+    has_folds: bool = False
+    refines: bool = False  # it goes on from the weights of the round before
+
+
+ROUNDS = (
+    Round(2, 1500),
+    Round(4, 4000),
+    Round(24, 24_000, keeps_examples=True, has_folds=True),
+    Round(9, 3500, ("plain", "altered", "still"), has_folds=True, refines=True),
+)
+DRAWN_SCENES = 8
 FOLDS = 3
 SAME_EVENT = 8  # scenes whose names share so many letters are left out together
 
@@ -36,17 +53,23 @@ def collect(name: str, folder: Path | None, round_: int, copies: int, weights: W
     found = []
     for copy in range(copies):
         random = np.random.default_rng([zlib.crc32(name.encode()), round_, copy])
-        clip = clips.excerpt(clips.whole(folder), random) if folder else clips.drawn(random)
-        if copy or not folder:
-            clip = alterations.altered(clip, random, is_drawn=not folder)
+        kinds = ROUNDS[round_].kinds
+        kind, scene = (kinds[copy % len(kinds)], clips.whole(folder)) if folder else ("still", None)
+        clip = clips.still(random, scene) if kind == "still" else clips.excerpt(scene, random)
+        if kind != "plain":
+            clip = alterations.altered(clip, random, is_still=kind == "still")
         found += examples(clip, weights, random, is_untrained=round_ == 0)
     return found
 
 
-def fit_without(left_out: Sequence[str], steps: int, path: Path) -> Weights:
-    weights = fit([each for name, some in collected.items() if name not in left_out for each in some], steps)
+def read(path: Path) -> Weights:
+    return Weights(**np.load(path))
+
+
+def fit_without(left_out: Sequence[str], steps: int, path: Path, refines: bool) -> None:
+    kept = [each for name, some in collected.items() if name not in left_out for each in some]
+    weights = fit(kept, steps, read(path) if refines else None)
     np.savez(path, **weights._asdict())
-    return weights
 
 
 def score(folder: Path, fitted: Weights, left_out: Weights) -> tuple[float, float]:
@@ -58,26 +81,27 @@ def in_parallel(function: object, jobs: Sequence[tuple]) -> list:
         return pool.starmap(function, jobs, chunksize=1)
 
 
-def train(scenes: Sequence[Scene], folds: Sequence[Sequence[str]], out: Path, effort: float) -> None:
+def train(
+    scenes: Sequence[Scene], folds: Sequence[Sequence[str]], out: Path, effort: float, first: int
+) -> None:
     """Write the weights from all scenes, and those without each fold."""
     sources = {scene.name: scene.folder for scene in scenes} | {
         f"drawn {n}": None for n in range(DRAWN_SCENES)
     }
     silent = Weights(*map(np.zeros_like, Network().weights()))
-    fitted = [silent._replace(score=silent.score - 1)]  # the first round goes by what stands out
-    for round_, (copies, steps) in enumerate(ROUNDS):
-        if round_ == 1:
+    silent = silent._replace(score=silent.score - ONE)  # the first round goes by what stands out
+    for round_, plan in list(enumerate(ROUNDS))[first:]:
+        if not plan.keeps_examples:
             collected.clear()
-        jobs = [(*source, round_, max(round(copies * effort), 1), fitted[0]) for source in sources.items()]
+        weights = read(out / "weights.npz") if round_ else silent
+        copies, steps = max(round(plan.copies * effort), 1), max(round(plan.steps * effort), 30)
+        jobs = [(*source, round_, copies, weights) for source in sources.items()]
         for name, found in zip(sources, in_parallel(collect, jobs), strict=True):
             collected.setdefault(name, []).extend(found)
         print(f"Round {round_ + 1}: {sum(map(len, collected.values()))} windows", flush=True)
-        wanted = {"weights": ()} | {
-            f"fold{n + 1}": fold for n, fold in enumerate(folds) if round_ == len(ROUNDS) - 1
-        }
-        steps = max(round(steps * effort), 30)
-        fitted = in_parallel(
-            fit_without, [(fold, steps, out / f"{name}.npz") for name, fold in wanted.items()]
+        wanted = {"weights": ()} | {f"fold{n + 1}": fold for n, fold in enumerate(folds) if plan.has_folds}
+        in_parallel(
+            fit_without, [(fold, steps, out / f"{name}.npz", plan.refines) for name, fold in wanted.items()]
         )
 
 
@@ -87,6 +111,7 @@ def main() -> None:
     parser.add_argument("-o", "--out", type=Path, required=True)
     parser.add_argument("--effort", type=float, default=1.0, help="scales the copies and the steps")
     parser.add_argument("--score-only", action="store_true", help="take the weights that are in OUT")
+    parser.add_argument("--refine-only", action="store_true", help="do the last round on those weights")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     groups = {
@@ -97,9 +122,9 @@ def main() -> None:
     fold_of = {scene.name: events.index(scene.name[:SAME_EVENT]) % FOLDS for scene in scenes}
     folds = [[name for name, fold in fold_of.items() if fold == each] for each in range(FOLDS)]
     if not arguments.score_only:
-        train(scenes, folds, arguments.out, arguments.effort)
+        train(scenes, folds, arguments.out, arguments.effort, (len(ROUNDS) - 1) * arguments.refine_only)
     names = ["weights", *(f"fold{n + 1}" for n in range(FOLDS))]
-    weights, *without = (Weights(**np.load(arguments.out / f"{name}.npz")) for name in names)
+    weights, *without = (read(arguments.out / f"{name}.npz") for name in names)
     for folder, group in groups.items():
         scores = in_parallel(
             score, [(scene.folder, weights, without[fold_of[scene.name]]) for scene in group]

@@ -13,14 +13,23 @@ from qos.pyav import av
 from training.clips import Clip, Random, smooth_noise
 from training.props import with_props
 
-_LARGEST = 300 * 400  # pixels
+_LARGEST = (216, 288)  # of an altered clip
 
 
-def resized(clip: Clip, size: tuple[int, int]) -> Clip:
-    how = cv2.INTER_AREA if size[0] < clip.size[0] else cv2.INTER_CUBIC
+def _framed(clip: Clip, random: Random, zoom: float) -> Clip:
+    """Enlarged or reduced, and cropped around one of its objects."""
+    size = np.minimum(np.rint(np.array(clip.size) * zoom).astype(int), _LARGEST)
+    part = np.minimum(np.rint(size / zoom).astype(int), clip.size)
+    objects = np.concatenate([np.argwhere(labels == FOREGROUND) for labels in clip.labels[::5]])
+    middle = random.choice(objects) if len(objects) else part / 2
+    top, left = np.clip(middle - part * random.uniform(0.2, 0.8, 2), 0, clip.size - part).astype(int)
+    where, how = (
+        np.s_[top : top + part[0], left : left + part[1]],
+        cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR,
+    )
     return clip.mapped(
-        lambda frame: cv2.resize(frame, size[::-1], interpolation=how),
-        lambda labels: cv2.resize(labels, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT),
+        lambda frame: cv2.resize(frame[where], size[::-1], interpolation=how),
+        lambda labels: cv2.resize(labels[where], size[::-1], interpolation=cv2.INTER_NEAREST_EXACT),
     )
 
 
@@ -66,7 +75,7 @@ def as_h264(clip: Clip, crf: int, preset: str = "veryfast", key_every: int = 250
         stream = container.add_stream(
             "libx264", 25, {"crf": str(crf), "preset": preset, "g": str(key_every), "threads": "1"}
         )
-        stream.height, stream.width = height + height % 2, width + width % 2
+        stream.codec_context.height, stream.codec_context.width = height + height % 2, width + width % 2
         for frame in clip.frames:
             even = cv2.copyMakeBorder(frame, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "bgr24")))
@@ -148,26 +157,44 @@ def _in_wind(clip: Clip, random: Random) -> Clip:
 
 
 def _on_water(clip: Clip, random: Random) -> Clip:
-    """Ripples over the background of a part of the view."""
+    """Ripples, swell, glints or foam over the background of a part of the view."""
     height, width = clip.size
     waves = [
-        cv2.resize(smooth_noise(random, (3 * height, width), random.uniform(0.6, 5)), (3 * width, 3 * height))
-        for _ in range(2)
+        cv2.resize(smooth_noise(random, (3 * height, width), sigma), (3 * width, 3 * height))
+        for sigma in (random.uniform(0.6, 2.5), random.uniform(1, 5), random.uniform(5, 14))
     ]
-    depth = random.uniform(2, 20) * np.clip(
-        1.5 * smooth_noise(random, clip.size, 60) + random.uniform(0, 2), 0, 1
-    )
-    speeds, frames = np.exp(random.uniform(-1.6, 1.5, 2)) * (1, -1), []
+    shore = np.clip(1.5 * smooth_noise(random, clip.size, 60) + random.uniform(0, 2), 0, 1)
+    depth, swell = np.exp(random.uniform(np.log(2.5), np.log(32))), random.uniform(0, 0.9)
+    foam, crest = random.choice([0, random.uniform(20, 70)]), random.uniform(0.4, 1.8)
+    speeds, frames = np.exp(random.uniform(-1.6, 1.5, 3)) * (1, -1, 0.5), []
     for index, (frame, known, gust) in enumerate(
         zip(clip.frames, clip.labels, _gusts(clip, random), strict=True)
     ):
         tops = (index * speeds).astype(int) % (2 * height)
-        ripple = sum(
+        fine, coarse, slow = (
             wave[top : top + height, top % width :][:, :width] for wave, top in zip(waves, tops, strict=True)
         )
-        ripple *= depth * (0.5 + gust) * (known != FOREGROUND)
+        ripple = (fine + coarse + swell * slow) * (depth * (0.5 + gust))
+        ripple += foam * np.clip(swell * slow + (fine + coarse) * 0.4 - crest, 0, 1)
+        ripple *= shore * (known != FOREGROUND)
         frames.append(cv2.add(frame, cv2.merge([ripple.astype(np.float32)] * 3), dtype=cv2.CV_8U))
     return replace(clip, frames=frames)
+
+
+def _shimmering(clip: Clip, random: Random) -> Clip:
+    """Hot air, or interlacing and a trembling mast: edges move by a pixel or so."""
+    (height, width), grid = clip.size, np.indices(clip.size, np.float32)
+    field = smooth_noise(random, (2 * height, 2 * width), random.uniform(4, 30)) * random.uniform(0.15, 0.8)
+
+    def shimmer(frame: np.ndarray) -> np.ndarray:
+        down, across = (
+            field[random.integers(height) :, random.integers(width) :][:height, :width] for _ in "yx"
+        )
+        return cv2.remap(
+            frame, grid[1] + across, grid[0] + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
+        )
+
+    return clip.mapped(shimmer)
 
 
 def _under_clouds(clip: Clip, random: Random) -> Clip:
@@ -185,50 +212,57 @@ def _under_clouds(clip: Clip, random: Random) -> Clip:
     return replace(clip, frames=frames)
 
 
-def altered(clip: Clip, random: Random, is_drawn: bool) -> Clip:
+def _recoloured(clip: Clip, random: Random, gain: float, saturation: float) -> Clip:
+    mixing = np.eye(3)[random.permutation(3)] if random.random() < 0.25 else np.eye(3)
+    mixing = gain * (saturation * mixing + (1 - saturation) / 3)
+    colours = np.column_stack([mixing, [random.uniform(0, 120) * max(1 - gain, 0)] * 3])
+    return clip.mapped(lambda frame: cv2.transform(frame, colours))
+
+
+def _compressed(clip: Clip, random: Random) -> Clip:
+    if random.random() < 0.35:
+        preset, key_every = random.choice(["ultrafast", "veryfast"]), random.choice([25, 50, 250])
+        return as_h264(clip, int(random.integers(18, 29)), str(preset), int(key_every))
+    return as_jpeg(clip, int(random.integers(55, 95))) if random.random() < 0.25 else clip
+
+
+def altered(clip: Clip, random: Random, is_still: bool) -> Clip:
+    """A clip that `is_still` always gets objects and noise, and more often weather."""
+
     def chance(share: float) -> bool:
         return bool(random.random() < share)
 
-    was_gray, (height, width) = _is_gray(clip), clip.size
+    was_gray, weather = _is_gray(clip) and not is_still, 0.2 if is_still else 0.07
     if len(clip.frames) > 150 and chance(0.3):
         clip = slowed(clip, int(random.choice([2, 2, 3, 5])))
-    zoom = min(
-        np.exp(random.uniform(-0.5, 0.45)), max((_LARGEST / height / width) ** 0.5, 1 if height < 480 else 0)
-    )
-    if height >= 480 or (chance(0.6) and not is_drawn):
-        clip = resized(clip, (round(height * zoom), round(width * zoom)))
-    gain = (
-        np.exp(random.uniform(np.log(0.2), 0)) if chance(0.3) and not was_gray else random.uniform(0.8, 1.2)
-    )
-    sigma = random.uniform(0.5, 1 + 5 * min(gain, 1)) if is_drawn or chance(0.1 if was_gray else 0.4) else 0.0
-    if was_gray and chance(0.4):  # thermal video is shown both ways round
+    if not is_still:
+        clip = _framed(clip, random, np.exp(random.uniform(-0.5, 0.75)) / (1 + (clip.size[0] >= 480)))
+    gain = np.exp(random.uniform(-1.5, 0)) if chance(0.25) and not was_gray else random.uniform(0.8, 1.2)
+    is_gray, sigma = was_gray or chance(0.35), 0.0
+    if is_still or chance(0.1 if was_gray else 0.3):
+        sigma = np.exp(random.uniform(np.log(0.5), np.log(2 + 5 * min(gain, 1))))
+    if was_gray and chance(0.3):  # thermal video is shown both ways round
         clip = clip.mapped(cv2.bitwise_not)
-    mixing = np.eye(3)[random.permutation(3)] if chance(0.25) else np.eye(3)
-    saturation = 0 if chance(0.3) else random.uniform(0.5, 1.4)
-    mixing = gain * (saturation * mixing + (1 - saturation) / 3)
-    colours = np.column_stack([mixing, [random.uniform(0, 60) * max(1 - gain, 0)] * 3])
-    clip = clip.mapped(lambda frame: cv2.transform(frame, colours))
-    has_wind, props_are_in_front = chance(0.1 * (1 + is_drawn)), chance(0.6)
+    clip = _recoloured(clip, random, gain, 0 if is_gray else random.uniform(0.4, 1.4))
+    has_wind, props_are_in_front = chance(weather), chance(0.6)
     if has_wind and props_are_in_front:
         clip = _in_wind(clip, random)
-    if is_drawn or chance(0.4):
-        clip = with_props(clip, random, max(sigma, 0 if is_drawn else 2.5))
+    if is_still or chance(0.3):
+        clip = with_props(clip, random, max(sigma, 0 if is_still else 2.5))
     if has_wind and not props_are_in_front:
         clip = _in_wind(clip, random)
-    for weather, share in ((_on_water, 0.1), (_under_clouds, 0.07)):
-        if chance(share * (1 + is_drawn)):
-            clip = weather(clip, random)
-    if was_gray or not saturation:
+    for change, share in (
+        (_on_water, 1.5 * weather),
+        (_under_clouds, weather / 1.5),
+        (_shimmering, weather / 2),
+    ):
+        if chance(share):
+            clip = change(clip, random)
+    if is_gray:
         clip = clip.mapped(lambda frame: cv2.merge([cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)] * 3))
-    if chance(0.12):
+    if chance(0.1):
         clip = swaying(clip, *random.uniform(0, (4, 1, 0.015)), period=random.uniform(0.3, 3))
-    if sigma:
-        clip = _noisy(clip, random, sigma, was_gray or not saturation)
-    if chance(0.4):
-        return as_h264(
-            clip,
-            int(random.integers(18, 29)),
-            str(random.choice(["ultrafast", "veryfast"])),
-            int(random.choice([25, 50, 250])),
-        )
-    return as_jpeg(clip, int(random.integers(55, 95))) if chance(0.25) else clip
+    if is_still and chance(0.3):  # a soft lens, or enlarged video
+        softness = random.uniform(0.6, 1.5)
+        clip = clip.mapped(lambda frame: cv2.GaussianBlur(frame, (0, 0), softness))
+    return _compressed(_noisy(clip, random, sigma, is_gray) if sigma else clip, random)

@@ -8,11 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from qos.evaluation.measures import OUTSIDE
+from qos.evaluation.measures import FOREGROUND, OUTSIDE
 from qos.evaluation.scenes import Scene, as_gray
 
 Random = np.random.Generator
-_LEAD_IN, _STRETCH = 130, 330  # frames of a long scene that one clip takes
+_LEAD_IN, _STRETCH, _RUN_UP = 90, 150, 30  # frames of a long scene that one clip takes
+_LONG = 660  # frames; such a scene starts with a stretch that is fit for a warm-up
+_STILL_FRAMES = 60  # after the lead-in
 
 
 @dataclass
@@ -50,17 +52,29 @@ def whole(folder: Path) -> Clip:
         for each in pictures
     ]
     fps = 1 / (pictures[1].time - pictures[0].time) if pictures[1].time else 25.0
-    return Clip(frames, labels, fps, lead_in=scene.scored[0] - 1 if len(frames) > 2 * _STRETCH else 0)
+    return Clip(frames, labels, fps, lead_in=scene.scored[0] - 1 if len(frames) > _LONG else 0)
 
 
 def excerpt(clip: Clip, random: Random) -> Clip:
-    """Of a long clip, the start and some scored stretch."""
+    """Of a long clip, the start and some scored stretch; of another, as many frames in a row."""
     if not clip.lead_in:
-        return clip
-    first = int(random.integers(clip.lead_in, max(len(clip.frames) - _STRETCH, clip.lead_in + 1)))
-    chosen = [*range(_LEAD_IN), *range(first - 30, min(first + _STRETCH, len(clip.frames)))]
-    labels = [clip.labels[index if index >= first else 0] for index in chosen]
-    return Clip([clip.frames[index] for index in chosen], labels, clip.fps, _LEAD_IN)
+        first = int(random.integers(max(len(clip.frames) - _LEAD_IN - _STRETCH, 0) + 1))
+        chosen = slice(first, first + _LEAD_IN + _STRETCH)
+        return Clip(clip.frames[chosen], clip.labels[chosen], clip.fps)
+    busy = [index for index in range(0, len(clip.labels), 10) if (clip.labels[index] == FOREGROUND).any()]
+    first = max(int(random.choice(busy) - random.integers(_STRETCH)), clip.lead_in)
+    numbers = [*range(_LEAD_IN), *range(first - _RUN_UP, min(first + _STRETCH, len(clip.frames)))]
+    labels = [clip.labels[index if index >= first else 0] for index in numbers]
+    return Clip([clip.frames[index] for index in numbers], labels, clip.fps, _LEAD_IN)
+
+
+def patch(picture: np.ndarray, random: Random, size: tuple[int, int]) -> np.ndarray:
+    """Some part of a picture, at this size."""
+    zoom = max(np.exp(random.uniform(-0.6, 0.7)), size[0] / picture.shape[0], size[1] / picture.shape[1])
+    height, width = (max(int(side / zoom), 1) for side in size)
+    top, left = random.integers(picture.shape[0] - height + 1), random.integers(picture.shape[1] - width + 1)
+    how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    return cv2.resize(picture[top : top + height, left : left + width], size[::-1], interpolation=how)
 
 
 def smooth_noise(random: Random, size: tuple[int, int], sigma: float) -> np.ndarray:
@@ -89,11 +103,14 @@ def pattern(random: Random, size: tuple[int, int]) -> np.ndarray:
     return cv2.GaussianBlur(picture + fine[..., None], (0, 0), random.uniform(0.3, 0.9))
 
 
-def drawn(random: Random) -> Clip:
-    size = ((120, 160), (180, 320), (240, 320))[random.integers(3)]
-    picture = np.clip(
-        random.uniform(60, 190) + pattern(random, size) * random.choice([0, 4, 10, 20, 35]), 5, 250
-    )
-    frame, lead_in = picture.astype(np.uint8), int(random.choice([12, 30, 60]))
-    count = lead_in + 110
+def still(random: Random, clip: Clip | None) -> Clip:
+    """A scene in which nothing happens: a part of one frame of the clip, or a drawing."""
+    size = ((96, 128), (120, 160), (160, 224), (192, 256))[random.integers(4)]
+    if clip:
+        frame = patch(clip.frames[random.integers(len(clip.frames))], random, size)
+    else:
+        picture = random.uniform(50, 200) + pattern(random, size) * random.choice([0, 4, 10, 20, 35])
+        frame = np.clip(picture, 5, 250).astype(np.uint8)
+    lead_in = int(random.choice([12, 30, 50]))
+    count = lead_in + _STILL_FRAMES
     return Clip([frame] * count, [np.zeros(size, np.uint8)] * count, 25.0, lead_in)

@@ -20,7 +20,7 @@ from training.clips import Clip, Random
 
 WINDOW = (96, 128)
 IGNORED = 2  # beside the targets 0 and 1
-_WINDOWS, _FRAMES = 40, 40  # that a clip gives, and that they are drawn from
+_WINDOWS, _FRAMES = 20, 24  # that a clip gives, and that they are drawn from
 _FEWEST_POSITIVES = 30  # pixels a frame; so that a nearly empty clip does not outweigh the rest
 
 
@@ -76,8 +76,8 @@ def examples(clip: Clip, weights: Weights, random: Random, is_untrained: bool) -
     chosen, frames, index = set(random.permutation(labelled)[:_FRAMES].tolist()), [], 0
     detect = Detector.detect
 
-    def noting(detector: Detector, view: View, *arguments: Any) -> Any:
-        detection = detect(detector, view, *arguments)
+    def noting(detector: Detector, view: View, *arguments: Any, **options: Any) -> Any:
+        detection = detect(detector, view, *arguments, **options)
         if index in chosen and view.examined:
             frames.append(_frame_example(detector, view, clip.labels[index]))
         return detection

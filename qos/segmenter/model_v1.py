@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qos.segmenter.detector import Detector
+from subtractors.steady.attention import RECENT_LEVEL
 from subtractors.steady.features import colourfulness
 
 _MARGIN = 32  # columns before each row; the rest of the padding comes after it
@@ -40,7 +41,7 @@ def restore(detector: Detector, archive: Mapping[str, np.ndarray]) -> None:
     front.intake.range[:] = sorted((black, white))
     # Amid a recovery it still holds the old view, and with a reversed range it holds a negative.
     if "album.seen" in archive or black > white:
-        front.usual[..., 0], front.watched_seconds = 1, _WATCHED_SECONDS
+        front.reference.usual[..., 0], front.reference.watched_seconds = 1, _WATCHED_SECONDS
 
 
 def _method_state(archive: Mapping[str, np.ndarray], width: int) -> dict[str, np.ndarray]:
@@ -64,6 +65,6 @@ def _steady_state(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {
         "model.noise": np.concatenate([state["model.noise"], spread[:, None]], axis=1),
         "model.activity": spread,
-        "model.previous": scene[:, 0],
+        "model.recent": scene[:, 0] * np.int16(RECENT_LEVEL),
         "model.colourfulness": np.array(colourfulness(scene)),
     }

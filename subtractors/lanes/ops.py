@@ -70,6 +70,14 @@ def absdiff(builder: Any, element: Any, a: Any, b: Any) -> Any:
     return builder.sub(_extreme(builder, element, a, b, "max"), _extreme(builder, element, a, b, "min"))
 
 
+@_binary
+def mul_high(builder: Any, element: Any, a: Any, b: Any) -> Any:
+    """The upper half of the product of signed lanes: fixed-point multiplication, rounded down."""
+    wide = ir.VectorType(ir.IntType(2 * element.bitwidth), LANES)
+    product = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+    return builder.trunc(builder.lshr(product, ir.Constant(wide, [element.bitwidth] * LANES)), a.type)
+
+
 def _unary(name: str) -> Any:
     def define(typing: Any, vector: Any) -> Any:
         return vector(vector), lambda context, builder, signature, values: _call(builder, name, *values)

@@ -6,7 +6,7 @@ import numpy as np
 
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
-from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, sub_sat
+from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i16, maximum, minimum, sub_sat
 from subtractors.lanes.planes import MARGIN, blocks, inside
 from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import LANES, Lanes
@@ -18,6 +18,8 @@ _LEAST_LEVELS, _SPREADS = 2.5, 3.0  # a change is beyond so many levels, plus so
 _WIDE_LEVELS, _WIDE_SPREADS = 8.0, 0.7  # or these, on water, where an object may lie within the spread
 _CHROMA_NOISE = 3  # levels
 _LARGEST_MOTION = 24  # levels; so that a passing object adds little
+RECENT_LEVEL = 64  # what one level is in the recent mean
+_RECENT_SHIFT = 2  # a frame has the weight 1 / 2**2 in it
 TINY = 1e-3  # keeps a decaying mean away from slow subnormal numbers
 
 
@@ -33,29 +35,45 @@ def _change(features: np.ndarray, scene: np.ndarray, x: int) -> Lanes:
     return change
 
 
-@kernel
-def follow_motion(
-    share: Share, features: np.ndarray, previous: np.ndarray, activity: np.ndarray, rate: float, width: int
-) -> None:
-    """A running mean of the change from frame to frame, whatever the masks say."""
-    for y in rows(share):
-        for x in blocks(width):
-            luma, mean = load(features, (y, 0, x)), load(activity, (y, x))
-            motion = f32(minimum(absdiff(luma, load(previous, (y, x))), _LARGEST_MOTION))
-            store(activity, (y, x), maximum(mean + (motion - mean) * rate, TINY))
-            store(previous, (y, x), luma)
+@step
+def follow_luma(features: np.ndarray, recent: np.ndarray, y: int, width: int) -> None:
+    """A mean over the last few frames, in which noise and ripples cancel and an object does not."""
+    for x in blocks(width):
+        luma, mean = i16(load(features, (y, 0, x))) * RECENT_LEVEL, load(recent, (y, x))
+        store(recent, (y, x), mean + (luma - mean >> _RECENT_SHIFT))
 
 
 @step
-def find_changes(share: Share, model: tuple, changes: np.ndarray, sensitivity: float, width: int) -> None:
-    """A bit for each pixel that differs from the scene. `changes` has a blank block on each side."""
-    features, scene, noise, valid = model
+def recent_luma(recent: np.ndarray, y: int, x: int) -> Lanes:
+    return f32(load(recent, (y, x))) * (1 / RECENT_LEVEL)
+
+
+@kernel
+def observe(share: Share, features: np.ndarray, recent: np.ndarray, width: int) -> None:
+    for y in rows(share):
+        follow_luma(features, recent, y, width)
+
+
+@kernel
+def follow_activity(
+    share: Share, features: np.ndarray, recent: np.ndarray, activity: np.ndarray, rate: float, width: int
+) -> None:
+    """A running mean of how far the luma is from its recent mean, whatever the masks say."""
     for y in rows(share):
         for x in blocks(width):
-            spread = load(noise, (y, SPREAD, x))
-            limit = minimum(spread * _SPREADS + _LEAST_LEVELS, spread * _WIDE_SPREADS + _WIDE_LEVELS)
-            differs = f32(_change(features[y], scene[y], x)) * sensitivity > limit
-            changes[y, x // LANES] = bits(differs & inside(x, width) & (load(valid, (y, x)) != 0))
+            motion = absdiff(f32(load(features, (y, 0, x))), recent_luma(recent, y, x))
+            mean = load(activity, (y, x))
+            store(activity, (y, x), maximum(mean + (minimum(motion, _LARGEST_MOTION) - mean) * rate, TINY))
+
+
+@step
+def find_changes(model: Any, changes: np.ndarray, y: int, sensitivity: float, width: int) -> None:
+    """A bit for each pixel that differs from the scene. `changes` has a blank block on each side."""
+    for x in blocks(width):
+        spread = load(model.noise, (y, SPREAD, x))
+        limit = minimum(spread * _SPREADS + _LEAST_LEVELS, spread * _WIDE_SPREADS + _WIDE_LEVELS)
+        differs = f32(_change(model.features[y], model.scene[y], x)) * sensitivity > limit
+        changes[y, x // LANES] = bits(differs & inside(x, width) & (load(model.valid, (y, x)) != 0))
 
 
 @step

@@ -9,6 +9,7 @@ import numpy as np
 
 from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.clock import rate
+from subtractors.steady.attention import RECENT_LEVEL
 
 CELL = 4  # pixels a side
 BLINKING, OCCUPIED, ACROSS, DOWN, MOVED, FOUND, STATISTICS = range(7)  # running means for each cell
@@ -40,12 +41,13 @@ def follow(
     lumas: tuple[np.ndarray, np.ndarray],
     seconds: float,
 ) -> None:
-    """Take in the `blinks` of the last `seconds`, this frame's mask, and its luma with the one before."""
+    """Take in the `blinks` of the last `seconds`, this frame's mask, and its luma with the recent mean."""
     latest = np.zeros_like(statistics)
     latest[BLINKING] = cv2.blur(_in_cells(blinks), (3, 3)) > 255 * _BLINKS
     latest[OCCUPIED] = cv2.dilate(_in_cells(mask), _SQUARE) > 0
     if statistics[OCCUPIED].max() > _OFTEN_OCCUPIED:
         now, before = (cv2.GaussianBlur(_in_cells(luma).astype(np.float32), (3, 3), 0) for luma in lumas)
+        before = before / RECENT_LEVEL
         latest[ACROSS], latest[DOWN] = (
             (now - before) * cv2.Sobel(now + before, -1, dx, 1 - dx) for dx in (1, 0)
         )

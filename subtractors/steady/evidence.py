@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from subtractors.lanes.jit import step
-from subtractors.lanes.memory import load, store
-from subtractors.lanes.ops import absdiff, add_sat, f32, i8, maximum, minimum, u8, where
+from subtractors.lanes.memory import load, prefetch, store
+from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i8, maximum, minimum, u8, where
 from subtractors.lanes.planes import blocks, inside
-from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import LANES, Lanes
-from subtractors.steady.attention import TILE
+from subtractors.steady.attention import TILE, recent_luma
 from subtractors.steady.features import (
     CHROMA,
     LUMA,
@@ -42,6 +41,8 @@ CUES = (
     "activity",
     "background's luma",
     "colourfulness",
+    "motion",
+    "recent luma against the scene",
 )
 FULL = 127  # a cue is a signed byte, and this stands for 1
 # The bits of a pixel's marks: it has not matched a sample since it last stood out; it stands out; it is
@@ -52,6 +53,18 @@ _MATCH_NOISES = 1.0
 _LEAST_NOISE = 0.5  # levels
 # A pixel stands out beyond so many levels, plus so many of its noises.
 _PLAIN_LEVELS, _PLAIN_NOISES = 12.0, 4.0
+
+
+class Planes(NamedTuple):
+    """The frame and the model."""
+
+    features: np.ndarray
+    recent: np.ndarray
+    valid: np.ndarray
+    samples: np.ndarray
+    noise: np.ndarray
+    scene: np.ndarray
+    activity: np.ndarray
 
 
 class Evidence(NamedTuple):
@@ -65,11 +78,12 @@ class Options(NamedTuple):
     darkest_shadow: float  # a share of the light
     colourfulness: float  # levels by which the scene's chroma varies
     counts_blinks: bool
+    takes_all_that_stands_out: bool
     width: int
 
 
 @step
-def _squashed(value: Lanes, half: float) -> Lanes:
+def _squashed(value: Lanes, half: Lanes) -> Lanes:
     """Between −1 and 1, and half way there at `half`."""
     return value / (absdiff(value, 0) + half)
 
@@ -80,32 +94,35 @@ def _edge(sample: Sample) -> Lanes:
 
 
 @step
-def _weigh(model: tuple, y: int, x: int, evidence: Evidence, options: Options) -> Lanes:
+def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) -> Lanes:
     """Store the cues, and give the marks."""
-    features, samples, noise, scene, activity, valid = model
+    features, recent, valid, samples, noise, scene, activity = model
     pixel, gain = read(features[y], x), options.sensitivity
     sample = nearest(pixel, samples[y], x)[0]
     (luma, chroma, texture), light = differences(pixel, sample), light_on(pixel, sample)
     now, usual, spread = f32(pixel.luma), f32(sample.luma), load(noise, (y, SPREAD, x))
     luma_noise, chroma_noise = load(noise, (y, LUMA, x)), load(noise, (y, CHROMA, x))
-    texture_noise, departure = load(noise, (y, TEXTURE, x)), (now - f32(load(scene, (y, 0, x)))) * gain
+    texture_noise, ground = load(noise, (y, TEXTURE, x)), f32(load(scene, (y, 0, x)))
+    departure, lately = (now - ground) * gain, recent_luma(recent, y, x)
     cues = (
         _squashed((now - usual) * gain, 12),
-        _squashed(luma * gain / (luma_noise + _LEAST_NOISE), 8),
+        _squashed(luma * gain, 8 * (luma_noise + _LEAST_NOISE)),
         (now - usual) / (now + usual + 8),
         _squashed(chroma * gain, 8),
-        _squashed(chroma * gain / (chroma_noise + _LEAST_NOISE), 6),
+        _squashed(chroma * gain, 6 * (chroma_noise + _LEAST_NOISE)),
         _squashed((relit(pixel.blue, sample.blue, light) - relit(pixel.red, sample.red, light)) * gain, 12),
         _squashed(texture * gain, 8),
-        _squashed(texture * gain / (texture_noise + _LEAST_NOISE), 6),
+        _squashed(texture * gain, 6 * (texture_noise + _LEAST_NOISE)),
         _squashed((_edge(pixel) - _edge(sample)) * gain, 6),
         _squashed(_edge(sample), 10),
         _squashed(departure, 32),
-        _squashed(absdiff(departure, 0) / (spread + _LEAST_NOISE), 6),
+        _squashed(absdiff(departure, 0), 6 * (spread + _LEAST_NOISE)),
         _squashed(spread, 4),
         _squashed(load(activity, (y, x)), 3),
         usual * (1 / 255),
         _squashed(f32(options.colourfulness), 3),
+        _squashed(absdiff(now, lately) * gain, 6),
+        _squashed((lately - ground) * gain, 4 * (spread + _LEAST_NOISE)),
     )
     counts = inside(x, options.width) & (load(valid, (y, x)) != 0)
     for index, cue in enumerate(cues):
@@ -114,7 +131,8 @@ def _weigh(model: tuple, y: int, x: int, evidence: Evidence, options: Options) -
     stands_out = counts & (excess * gain > _PLAIN_LEVELS)
     is_glaring = (chroma - chroma_noise * _GLARING_NOISES) * gain > _GLARING_CHROMA
     is_glaring |= minimum((now - usual) * gain, departure) - spread * _GLARING_NOISES > _GLARING_LUMA
-    is_glaring = stands_out & (is_glaring | (light < options.darkest_shadow))
+    is_too_dark = (light < options.darkest_shadow) & (departure + spread * _GLARING_NOISES < 0)
+    is_glaring = stands_out & (is_glaring | is_too_dark)
     matches = (
         luma + chroma + texture < (luma_noise + chroma_noise + texture_noise) * _MATCH_NOISES + _PLAIN_LEVELS
     )
@@ -127,13 +145,25 @@ def _weigh(model: tuple, y: int, x: int, evidence: Evidence, options: Options) -
 
 
 @step
-def weigh(share: Share, model: tuple, active: np.ndarray, evidence: Evidence, options: Options) -> None:
-    for y in rows(share):
-        for x in blocks(options.width):
-            marks = u8(0)
-            if active[y // TILE, x // LANES]:
-                marks = _weigh(model, y, x, evidence, options)
-            if options.counts_blinks:
-                blinked = (marks ^ load(evidence.marks, (y, x))) & UNMATCHED != 0
-                store(evidence.blinks, (y, x), where(blinked, 255, load(evidence.blinks, (y, x))))
+def _fetch_early(model: Planes, y: int, x: int) -> None:
+    """Active blocks are too scattered for the processor to foresee."""
+    for plane in range(model.samples.shape[2]):
+        for slot in range(model.samples.shape[1]):
+            prefetch(model.samples, (y, slot, plane, x))
+    for half in (x, x + LANES // 2):
+        for cue in (LUMA, CHROMA, TEXTURE):
+            prefetch(model.noise, (y, cue, half))
+        prefetch(model.activity, (y, half))
+
+
+@step
+def weigh(model: Planes, active: np.ndarray, y: int, evidence: Evidence, options: Options) -> None:
+    for x in blocks(options.width):
+        marks, before = u8(0), load(evidence.marks, (y, x))
+        if active[y // TILE, x // LANES]:
+            _fetch_early(model, y + 1, x)
+            marks = _weigh(model, y, x, evidence, options)
+        if bits((marks | before) != 0):
+            blinked = ((marks ^ before) & UNMATCHED != 0) & options.counts_blinks
+            store(evidence.blinks, (y, x), where(blinked, 255, load(evidence.blinks, (y, x))))
             store(evidence.marks, (y, x), marks)

@@ -56,21 +56,26 @@ def convert(share: Share, pixels: np.ndarray, picture: np.ndarray, width: int) -
                 extend_edges(row, channel, width)
 
 
+@step
+def describe_row(picture: np.ndarray, features: np.ndarray, y: int, width: int) -> None:
+    height, channels = picture.shape[:2]
+    above, below = nearest_row(y - 1, height), nearest_row(y + 1, height)
+    for channel in range(1, channels):
+        window = (picture[above, channel], picture[y, channel], picture[below, channel])
+        for x in blocks(width):
+            store(features, (y, channel, x), u8((blur_and_sobel(window, x)[0] + 8) >> 4))
+    window = (picture[above, 0], picture[y, 0], picture[below, 0])
+    for x in blocks(width):
+        blur, across, down = blur_and_sobel(window, x)
+        store(features, (y, 0, x), u8((blur + 8) >> 4))
+        store(features, (y, channels, x), _as_byte((across * (_SOBEL_SCALE // 2) + 64) >> 7))
+        store(features, (y, channels + 1, x), _as_byte((down * (_SOBEL_SCALE // 2) + 64) >> 7))
+
+
 @kernel
 def describe(share: Share, picture: np.ndarray, features: np.ndarray, width: int) -> None:
-    height, channels = picture.shape[:2]
     for y in rows(share):
-        above, below = nearest_row(y - 1, height), nearest_row(y + 1, height)
-        for channel in range(1, channels):
-            window = (picture[above, channel], picture[y, channel], picture[below, channel])
-            for x in blocks(width):
-                store(features, (y, channel, x), u8((blur_and_sobel(window, x)[0] + 8) >> 4))
-        window = (picture[above, 0], picture[y, 0], picture[below, 0])
-        for x in blocks(width):
-            blur, across, down = blur_and_sobel(window, x)
-            store(features, (y, 0, x), u8((blur + 8) >> 4))
-            store(features, (y, channels, x), _as_byte((across * (_SOBEL_SCALE // 2) + 64) >> 7))
-            store(features, (y, channels + 1, x), _as_byte((down * (_SOBEL_SCALE // 2) + 64) >> 7))
+        describe_row(picture, features, y, width)
 
 
 @step

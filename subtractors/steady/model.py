@@ -19,8 +19,9 @@ _LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
 _NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
 _SLOW_TURN = 16  # every so many updates go to the long-lived half of the slots
 _DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
+_GRAY, _COLOURED = 1.5, 5.0  # levels of colourfulness
+_GRAY_SHADOW = 0.22  # the most of the light that a shadow may take in gray video
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
-_GLARING_MEDIAN = 3
 
 
 class Model(Subtractor):
@@ -28,7 +29,7 @@ class Model(Subtractor):
         *Subtractor.STATE,
         *("noise", "scene", "colourfulness"),
         *("covered", "lately", "anchor", "rest"),
-        *("previous", "activity", "marks", "blinks", "dynamics"),
+        *("recent", "activity", "marks", "blinks", "dynamics"),
         *("updates", "idle_seconds", "frozen_seconds"),
     )
     STATE_BYTES = 36
@@ -41,7 +42,8 @@ class Model(Subtractor):
         self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
         self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
         self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
-        self.anchor, self.rest, self.previous, self.marks, self.blinks = (self.plane() for _ in range(5))
+        self.anchor, self.rest, self.marks, self.blinks = (self.plane() for _ in range(4))
+        self.recent = self.plane(dtype=np.int16)
         self._valid, self._guarded, self._dynamic, self._still = (self.plane() for _ in range(4))
         self.colourfulness = self.idle_seconds = self.frozen_seconds = 0.0
         self.updates, self._has_dynamic = 0, False
@@ -66,8 +68,9 @@ class Model(Subtractor):
             self.observations = 0 if first else self.observations + 1
             self.describe(frame)
             if first:
-                self.previous[:], self.dynamics[:] = self.features[:, 0], 0
-            self._follow_motion(1 / max(self.observations, 1))
+                self.recent[:], self.dynamics[:] = self.features[:, 0] * np.int16(attention.RECENT_LEVEL), 0
+            self.run(attention.observe, self.features, self.recent, self.width)
+            self._follow_activity(1 / max(self.observations, 1))
 
     def describe(self, frame: np.ndarray) -> None:
         self.run(features.convert, as_pixels(frame), self._picture, self.width)
@@ -84,7 +87,7 @@ class Model(Subtractor):
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         self.observations = None
         self._judge(frame, learn)
-        mask = self._decide()
+        mask = self._cleaned()
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
             shown &= inner(
@@ -97,7 +100,6 @@ class Model(Subtractor):
             self.idle_seconds += seconds
             if self.idle_seconds >= _UPDATE_SECONDS:
                 self._learn(mask)
-            self._follow_motion(rate(seconds, max(_ACTIVITY_SECONDS, 25 * seconds)))
         return shown
 
     def restored(self) -> None:
@@ -118,36 +120,39 @@ class Model(Subtractor):
         super().adopt(frame, where)
         np.copyto(self.scene, self.features[:, self.value_planes()], where=self._on_grid(where)[:, None] != 0)
 
-    def _follow_motion(self, weight: float) -> None:
-        self.run(attention.follow_motion, self.features, self.previous, self.activity, weight, self.width)
+    def _follow_activity(self, weight: float) -> None:
+        self.run(attention.follow_activity, self.features, self.recent, self.activity, weight, self.width)
 
     def _judge(self, frame: np.ndarray, learn: bool) -> None:
-        """Fill `features`, `marks` and the confidence."""
+        """Fill `features`, `marks`, the confidence and `raw`."""
         valid, sensitivity = self._everywhere, 1 / self.settings.threshold
         if self.valid is not None:
             inner(valid := self._valid, self.width)[:] = self.valid
-        darkest_shadow = 1.0 - self.settings.shadows
+        darkest_shadow, is_raw = 1.0 - self._deepest_shadow(), self.settings.median == 0
         self.team.run_stages(
             verdict.judge,
             verdict.stage_heights(self.height),
             (as_pixels(frame), self._picture),
-            (self.features, self.samples, self.noise, self.scene, self.activity, valid),
+            evidence.Planes(
+                self.features, self.recent, valid, self.samples, self.noise, self.scene, self.activity
+            ),
             (self._changes, self.active),
             evidence.Evidence(self.cues, self.marks, self.blinks),
             self._layers,
             self.weights or shipped_weights(),
-            evidence.Options(sensitivity, darkest_shadow, self.colourfulness, learn, self.width),
+            evidence.Options(sensitivity, darkest_shadow, self.colourfulness, learn, is_raw, self.width),
+            self.raw,
         )
 
-    def _decide(self) -> np.ndarray:
-        settings, mask = self.settings, _above(self._layers.confidence, 127, self.raw)
-        if settings.median == 0:
-            mask |= _above(self.marks, evidence.STANDS_OUT - 1, self.clean)
-        else:
-            glaring = _above(self.marks, evidence.IS_GLARING - 1, self._still)
-            mask |= self.filters.median(glaring, _GLARING_MEDIAN, self.clean)
-            bridge(mask, self.marks, self.width)
-        return self.filters.median(mask, settings.median, self.clean)
+    def _deepest_shadow(self) -> float:
+        """Without colour a shadow looks like a dark animal, and that is the worse one to miss."""
+        colour = min(max((self.colourfulness - _GRAY) / (_COLOURED - _GRAY), 0), 1)
+        return min(self.settings.shadows, _GRAY_SHADOW + colour)
+
+    def _cleaned(self) -> np.ndarray:
+        if self.settings.median:
+            bridge(self.raw, self.marks, self.width)
+        return self.filters.median(self.raw, self.settings.median, self.clean)
 
     def _learn(self, mask: np.ndarray) -> None:
         seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1
@@ -163,6 +168,7 @@ class Model(Subtractor):
             width=self.width,
         )
         still = self._still
+        self._follow_activity(rate(seconds, max(_ACTIVITY_SECONDS, 25 * seconds)))
         self._find_dynamic(mask, seconds)
         doubtful = np.bitwise_or(_above(self._layers.confidence, _DOUBTFUL, still), mask, out=still)
         guarded = self.filters.dilate(doubtful, _GUARD, self._guarded)
@@ -173,7 +179,7 @@ class Model(Subtractor):
             )
 
     def _find_dynamic(self, mask: np.ndarray, seconds: float) -> None:
-        planes = self.blinks, mask, self.features[:, 0], self.previous
+        planes = self.blinks, mask, self.features[:, 0], self.recent
         blinks, mask, now, before = (inner(plane, self.width) for plane in planes)
         dynamic.follow(self.dynamics, blinks, mask, (now, before), seconds)
         dynamic.find(self.dynamics)

@@ -1,8 +1,10 @@
-"""From cues to a verdict: a convolutional network of about 2,500 weights, run only in the active tiles.
+"""From cues to a verdict: a small convolutional network, run only in the active tiles.
 
 Each pixel's cues are encoded. Means of the codes over 4×4 cells go through four dilated layers, which see 60
 pixels around. That context, and the codes of a pixel's neighbours, give its score. `benchmarks/train.py`
 makes the weights.
+
+All is in 16-bit fixed point, which is twice as quick as reals and gives the same result on every processor.
 """
 
 from functools import cache
@@ -12,30 +14,37 @@ from typing import NamedTuple
 import numpy as np
 
 from subtractors.lanes.jit import step
-from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import (
     absdiff,
     bits,
     f32,
+    i16,
     lane_numbers,
     maximum,
     minimum,
+    mul_high,
     rearranged,
     rotated,
     u8,
     where,
 )
 from subtractors.lanes.planes import MARGIN, blocks, inside, padded
-from subtractors.lanes.team import Share, rows
 from subtractors.lanes.vector import LANES, Lanes
 from subtractors.steady.attention import TILE, new_tiles
-from subtractors.steady.evidence import CUES, FULL
+from subtractors.steady.evidence import CUES
 
 CODES, KEPT_CODES, CONTEXTS = 12, 8, 16  # channels: of a pixel, of those that its neighbours see, of a cell
 DILATIONS = (1, 2, 4, 8)
-LARGEST_CODE = 255 / 32  # kept codes are bytes
-_CUES, _CELLS = len(CUES), LANES // TILE  # cells in a tile
-_HALF_SURE = 2.0  # the score that gives a confidence of three quarters
+ONE, _SUM_ONE = 4096, 256  # 1 as a value or a weight, and as a sum of their products
+LARGEST_VALUE = 8  # in size, between two layers
+HEAVIEST_ROW = 14  # the sizes of an output's weights add up to less, so that no sum overflows
+CUE_ONE = 128
+_TO_VALUE, _LARGEST_SUM = 4, LARGEST_VALUE * _SUM_ONE - 1  # the shift from a sum to a value, and its limit
+_CUES = len(CUES)  # even, like the channels
+_CELLS = LANES // TILE  # in a tile
+_HALF_SURE = 2.0 * _SUM_ONE  # the score that gives a confidence of three quarters
+_INPUTS, _OUTPUTS, _TOTALS = range(3)  # the rows of `work`, which holds a vector for each channel
 
 _one_on, _two_on = rotated(1), rotated(2)
 _every_fourth = rearranged([TILE * lane % LANES for lane in range(LANES)])
@@ -75,35 +84,53 @@ def shipped_weights() -> Weights:
 
 
 @step
+def _bias(weights: np.ndarray, output: int, inputs: int) -> Lanes:
+    """As a sum."""
+    return i16(weights[output, inputs] + (1 << _TO_VALUE - 1) >> _TO_VALUE)
+
+
+@step
+def _two_products(first: Lanes, second: Lanes, weights: np.ndarray, index: int) -> Lanes:
+    """One is rounded down and the other up, so that the errors of a long sum cancel."""
+    return mul_high(first, weights[index]) - mul_high(0 - second, weights[index + 1])
+
+
+@step
 def _mix(weights: np.ndarray, outputs: int, inputs: int, work: np.ndarray) -> None:
-    """Multiply the vectors in `work[0]` into `work[1]`: four outputs at a time, which share the loads."""
+    """From values in `work` to sums there: four outputs at a time, which share the loads."""
     for first in range(0, outputs, 4):
-        a, b = f32(weights[first, inputs]), f32(weights[first + 1, inputs])
-        c, d = f32(weights[first + 2, inputs]), f32(weights[first + 3, inputs])
-        for index in range(inputs):
-            value = load(work, (0, index * LANES))
-            a, b = a + value * weights[first, index], b + value * weights[first + 1, index]
-            c, d = c + value * weights[first + 2, index], d + value * weights[first + 3, index]
+        a, b = _bias(weights, first, inputs), _bias(weights, first + 1, inputs)
+        c, d = _bias(weights, first + 2, inputs), _bias(weights, first + 3, inputs)
+        for index in range(0, inputs, 2):
+            one, other = load(work, (_INPUTS, index * LANES)), load(work, (_INPUTS, (index + 1) * LANES))
+            a += _two_products(one, other, weights[first], index)
+            b += _two_products(one, other, weights[first + 1], index)
+            c += _two_products(one, other, weights[first + 2], index)
+            d += _two_products(one, other, weights[first + 3], index)
         for offset, output in enumerate((a, b, c, d)):
-            store(work, (1, (first + offset) * LANES), output)
+            store(work, (_OUTPUTS, (first + offset) * LANES), output)
+
+
+@step
+def _output(work: np.ndarray, index: int) -> Lanes:
+    return load(work, (_OUTPUTS, index * LANES))
+
+
+@step
+def _limited(total: Lanes, least: int) -> Lanes:
+    return minimum(maximum(total, least), _LARGEST_SUM)
 
 
 @step
 def _filtered(planes: np.ndarray, place: tuple[int, int, int], dilation: int, weights: np.ndarray) -> Lanes:
     y, channel, x = place
-    total = f32(0)
+    total = i16(0)
     for dy in range(3):
         row = y + (dy - 1) * dilation
         if 0 <= row < len(planes):
-            left, right = (
-                f32(load(planes, (row, channel, x - dilation))),
-                f32(load(planes, (row, channel, x + dilation))),
-            )
-            total += (
-                left * weights[dy, 0]
-                + f32(load(planes, (row, channel, x))) * weights[dy, 1]
-                + right * weights[dy, 2]
-            )
+            for dx in range(3):
+                value, weight = load(planes, (row, channel, x + (dx - 1) * dilation)), weights[dy, dx]
+                total += 0 - mul_high(0 - value, weight) if (dy + dx) % 2 else mul_high(value, weight)
     return total
 
 
@@ -111,162 +138,141 @@ def _filtered(planes: np.ndarray, place: tuple[int, int, int], dilation: int, we
 def _encode_row(
     cues: np.ndarray, codes: np.ndarray, x: int, weights: np.ndarray, width: int, work: np.ndarray
 ) -> None:
-    """Store a row's kept codes, and add all its codes to `work[2]`."""
+    """Store a row's kept codes, and add all its codes to the totals."""
     for cue in range(_CUES):
-        store(work, (0, cue * LANES), f32(load(cues, (cue, x))) * (1 / FULL))
+        store(work, (_INPUTS, cue * LANES), i16(load(cues, (cue, x))) * (ONE // CUE_ONE))
     _mix(weights, CODES, _CUES, work)
     for index in range(CODES):
-        code = where(inside(x, width), minimum(maximum(load(work, (1, index * LANES)), 0), LARGEST_CODE), 0)
-        store(work, (2, index * LANES), load(work, (2, index * LANES)) + code)
+        code = where(inside(x, width), _limited(_output(work, index), 0), 0)
+        store(work, (_TOTALS, index * LANES), load(work, (_TOTALS, index * LANES)) + code)
         if index < KEPT_CODES:
-            store(codes, (index, x), u8(code * (255 / LARGEST_CODE) + 0.5))
+            store(codes, (index, x), code << _TO_VALUE)
 
 
 @step
-def _encode(
-    share: Share, planes: tuple, active: np.ndarray, weights: np.ndarray, width: int, work: np.ndarray
+def _encode_tile(
+    cues: np.ndarray, layers: Layers, weights: np.ndarray, row: int, x: int, width: int, work: np.ndarray
 ) -> None:
-    cues, codes, means, is_active, was_active = planes
-    for row in rows(share):
-        for x in blocks(width):
-            first = MARGIN + (x - MARGIN) // TILE  # each store runs on over cells that later ones overwrite
-            store(is_active, (row, first), where(lane_numbers() < _CELLS, active[row, x // LANES], 0))
-            for index in range(CODES * active[row, x // LANES]):
-                store(work, (2, index * LANES), 0)
-            for y in range(row * TILE, min((row + 1) * TILE, len(cues))):
-                if active[row, x // LANES]:
-                    _encode_row(cues[y], codes[y], x, weights, width, work)
-                elif was_active[row, x // LANES]:
-                    for index in range(KEPT_CODES):
-                        store(codes, (y, index, x), 0)
-            was_active[row, x // LANES] = active[row, x // LANES]
-            for index in range(CODES * active[row, x // LANES]):
-                total = load(work, (2, index * LANES))
-                total += _one_on(total)
-                total += _two_on(total)
-                store(means, (row, index, first), _every_fourth(total) * (1 / TILE**2))
+    for index in range(CODES):
+        store(work, (_TOTALS, index * LANES), 0)
+    for y in range(row * TILE, min((row + 1) * TILE, len(cues))):
+        _encode_row(cues[y], layers.codes[y], x, weights, width, work)
+    for index in range(CODES):
+        total = load(work, (_TOTALS, index * LANES))
+        total += _one_on(total)
+        # The total of a cell's 16 sums is their mean as a value.
+        store(layers.means, (row, index, _first_cell(x)), _every_fourth(total + _two_on(total)))
 
 
 @step
-def _mix_cells(
-    share: Share, planes: tuple, weights: np.ndarray, least: float, width: int, work: np.ndarray
-) -> None:
-    source, target, is_active = planes
-    for y in rows(share):
-        for x in blocks(width):
-            counts = load(is_active, (y, x)) != 0
-            if bits(counts):
-                for index in range(source.shape[1]):
-                    store(work, (0, index * LANES), load(source, (y, index, x)))
-                _mix(weights, target.shape[1], source.shape[1], work)
-            for index in range(target.shape[1]):
-                store(target, (y, index, x), where(counts, maximum(load(work, (1, index * LANES)), least), 0))
+def _first_cell(x: int) -> int:
+    """Of a tile. A store there runs on over cells that later ones overwrite."""
+    return MARGIN + (x - MARGIN) // TILE
 
 
 @step
-def _look_around(
-    share: Share, planes: tuple, weights: tuple, dilation: int, width: int, work: np.ndarray
-) -> None:
-    (source, target, is_active), (filters, mix) = planes, weights
-    for y in rows(share):
-        for x in blocks(width):
-            counts = load(is_active, (y, x)) != 0
-            if bits(counts):
-                for index in range(CONTEXTS):
-                    store(
-                        work, (0, index * LANES), _filtered(source, (y, index, x), dilation, filters[index])
-                    )
-                _mix(mix, CONTEXTS, CONTEXTS, work)
-            for index in range(CONTEXTS):
-                context = load(source, (y, index, x)) + maximum(load(work, (1, index * LANES)), 0)
-                store(target, (y, index, x), where(counts, context, 0))
-
-
-@step
-def _between_cells(reports: np.ndarray, y: int, channel: int, x: int) -> Lanes:
-    """Bilinear, from the cell before a tile's first."""
-    upper, down = (y + TILE // 2) // TILE - 1, ((y + TILE // 2) % TILE + 0.5) / TILE
-    place = MARGIN + (x - MARGIN) // TILE - 1
-    cells = load(reports, (max(upper, 0), channel, place)) * ((1 - down) * (upper >= 0))
-    cells += load(reports, (min(upper + 1, len(reports) - 1), channel, place)) * (
-        down * (upper + 1 < len(reports))
-    )
-    across = (f32(lane_numbers() + TILE // 2 & TILE - 1) + 0.5) * (1 / TILE)
-    return _left_cells(cells) * (1 - across) + _right_cells(cells) * across
-
-
-@step
-def _score(
-    share: Share, planes: tuple, active: np.ndarray, weights: tuple, width: int, work: np.ndarray
-) -> None:
-    (codes, reports, confidence), (filters, mix, last) = planes, weights
-    for y in rows(share):
-        for x in blocks(width):
-            sureness = u8(0)
-            if active[y // TILE, x // LANES]:
-                for index in range(KEPT_CODES):
-                    nearby = _filtered(codes, (y, index, x), 1, filters[index]) * (LARGEST_CODE / 255)
-                    store(work, (0, index * LANES), maximum(nearby + _between_cells(reports, y, index, x), 0))
-                _mix(mix, KEPT_CODES, KEPT_CODES, work)
-                score = f32(last[0, KEPT_CODES])
-                for index in range(KEPT_CODES):
-                    score += maximum(load(work, (1, index * LANES)), 0) * last[0, index]
-                sureness = where(
-                    inside(x, width), u8(128 + 127.9 * score / (absdiff(score, 0) + _HALF_SURE)), 0
-                )
-            store(confidence, (y, x), sureness)
-
-
-@step
-def run_stage(
-    stage: int,
-    share: Share,
+def encode(
     cues: np.ndarray,
     active: np.ndarray,
     layers: Layers,
     weights: Weights,
+    row: int,
     width: int,
+    work: np.ndarray,
 ) -> None:
-    work, across, last = scratch(np.float32), -(-width // LANES) * _CELLS, len(DILATIONS) + 2
-    if stage == 0:
-        planes = cues, layers.codes, layers.means, layers.is_active, layers.was_active
-        _encode(share, planes, active, weights.encode, width, work)
-    elif stage == 1 or stage == last:
-        source, target = (
-            (layers.means, layers.contexts[0]) if stage == 1 else (layers.contexts[stage % 2], layers.reports)
-        )
-        mix, least = (weights.pool, 0.0) if stage == 1 else (weights.report, -np.inf)
-        _mix_cells(share, (source, target, layers.is_active), mix, least, across, work)
-    elif stage < last:
-        contexts, layer = (
-            (layers.contexts[stage % 2], layers.contexts[1 - stage % 2], layers.is_active),
-            stage - 2,
-        )
-        _look_around(
-            share,
-            contexts,
-            (weights.context_filters[layer], weights.context_mixes[layer]),
-            DILATIONS[layer],
-            across,
-            work,
-        )
-    else:
-        last_layers = weights.filters, weights.mix, weights.score
-        _score(share, (layers.codes, layers.reports, layers.confidence), active, last_layers, width, work)
+    """From a row of tiles to their codes and their first contexts."""
+    for x in blocks(width):
+        is_active = active[row, x // LANES]
+        store(layers.is_active, (row, _first_cell(x)), where(lane_numbers() < _CELLS, is_active, 0))
+        if is_active:
+            _encode_tile(cues, layers, weights.encode, row, x, width, work)
+        elif layers.was_active[row, x // LANES]:
+            for y in range(row * TILE, min((row + 1) * TILE, len(cues))):
+                for index in range(KEPT_CODES):
+                    store(layers.codes, (y, index, x), 0)
+        layers.was_active[row, x // LANES] = is_active
+    for x in blocks(_cells_across(width)):
+        counts = load(layers.is_active, (row, x)) != 0
+        if bits(counts):
+            for index in range(CODES):
+                store(work, (_INPUTS, index * LANES), load(layers.means, (row, index, x)))
+            _mix(weights.pool, CONTEXTS, CODES, work)
+        for index in range(CONTEXTS):
+            context = where(counts, _limited(_output(work, index), 0) << _TO_VALUE, 0)
+            store(layers.contexts, (0, row, index, x), context)
 
 
-def stage_heights(height: int) -> list[int]:
-    return [-(-height // TILE)] * (len(DILATIONS) + 3) + [height]
+@step
+def look_around(layers: Layers, weights: Weights, layer: int, row: int, width: int, work: np.ndarray) -> None:
+    """One dilated layer for a row of cells. The last gives their reports."""
+    source, target = layers.contexts[layer % 2], layers.contexts[1 - layer % 2]
+    for x in blocks(_cells_across(width)):
+        counts = load(layers.is_active, (row, x)) != 0
+        if bits(counts):
+            for index in range(CONTEXTS):
+                around = _filtered(
+                    source, (row, index, x), DILATIONS[layer], weights.context_filters[layer, index]
+                )
+                store(work, (_INPUTS, index * LANES), _limited(around, -_LARGEST_SUM) << _TO_VALUE)
+            _mix(weights.context_mixes[layer], CONTEXTS, CONTEXTS, work)
+            for index in range(CONTEXTS):
+                context = (load(source, (row, index, x)) >> _TO_VALUE) + maximum(_output(work, index), 0)
+                store(work, (_INPUTS, index * LANES), _limited(context, 0) << _TO_VALUE)
+        if layer < len(DILATIONS) - 1:
+            for index in range(CONTEXTS):
+                store(target, (row, index, x), where(counts, load(work, (_INPUTS, index * LANES)), 0))
+        else:
+            if bits(counts):
+                _mix(weights.report, KEPT_CODES, CONTEXTS, work)
+            for index in range(KEPT_CODES):
+                report = _limited(_output(work, index), -_LARGEST_SUM)
+                store(layers.reports, (row, index, x), where(counts, report, 0))
+
+
+@step
+def _between_cells(reports: np.ndarray, y: int, channel: int, x: int) -> Lanes:
+    """Bilinear, in eighths of a cell, from the cell before a tile's first."""
+    upper, down = (y + TILE // 2) // TILE - 1, (y + TILE // 2) % TILE * 2 + 1
+    above = load(reports, (max(upper, 0), channel, _first_cell(x) - 1)) * ((8 - down) * (upper >= 0))
+    below = load(reports, (min(upper + 1, len(reports) - 1), channel, _first_cell(x) - 1))
+    cells = above + below * (down * (upper + 1 < len(reports))) + 4 >> 3
+    across = i16(lane_numbers() + TILE // 2 & TILE - 1) * 2 + 1
+    return _left_cells(cells) * (8 - across) + _right_cells(cells) * across + 4 >> 3
+
+
+@step
+def score(active: np.ndarray, layers: Layers, weights: Weights, y: int, width: int, work: np.ndarray) -> None:
+    """A row of the confidence."""
+    for x in blocks(width):
+        sureness = u8(0)
+        if active[y // TILE, x // LANES]:
+            for index in range(KEPT_CODES):
+                total = _filtered(layers.codes, (y, index, x), 1, weights.filters[index])
+                total += _between_cells(layers.reports, y, index, x)
+                store(work, (_INPUTS, index * LANES), _limited(total, 0) << _TO_VALUE)
+            _mix(weights.mix, KEPT_CODES, KEPT_CODES, work)
+            total = _bias(weights.score, 0, KEPT_CODES)
+            for index in range(0, KEPT_CODES, 2):
+                one, other = _limited(_output(work, index), 0), _limited(_output(work, index + 1), 0)
+                total += _two_products(one << _TO_VALUE, other << _TO_VALUE, weights.score[0], index)
+            share = f32(total) / (absdiff(f32(total), 0) + _HALF_SURE)
+            sureness = where(inside(x, width), u8(128 + 127.9 * share), 0)
+        store(layers.confidence, (y, x), sureness)
+
+
+@step
+def _cells_across(width: int) -> int:
+    return -(-width // LANES) * _CELLS
 
 
 def new_layers(height: int, width: int) -> Layers:
-    down, across = -(-height // TILE), -(-width // LANES) * _CELLS
+    down, across = -(-height // TILE), _cells_across.py_func(width)
     return Layers(
-        codes=padded(height, KEPT_CODES, width),
+        codes=padded(height, KEPT_CODES, width, dtype=np.int16),
         confidence=padded(height, width),
         was_active=new_tiles(height, width),
         is_active=padded(down, across),
-        means=padded(down, CODES, across, dtype=np.float32),
-        contexts=padded(2, down, CONTEXTS, across, dtype=np.float32),
-        reports=padded(down, KEPT_CODES, across, dtype=np.float32),
+        means=padded(down, CODES, across, dtype=np.int16),
+        contexts=padded(2, down, CONTEXTS, across, dtype=np.int16),
+        reports=padded(down, KEPT_CODES, across, dtype=np.int16),
     )

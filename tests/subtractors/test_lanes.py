@@ -56,6 +56,19 @@ def test_operations_across_lanes(rng):
     assert _across_lanes(values) == ((1 << high).sum(), high[0], values.sum(), len(high), values[31])
 
 
+@njit
+def _mul_high(values):
+    store(values, (0, 0), ops.mul_high(load(values, (0, 0)), load(values, (1, 0))))
+
+
+@randomly
+def test_fixed_point_products_round_down(rng):
+    values = rng.integers(-(2**15), 2**15, (2, 32), np.int16)
+    expected = values.prod(axis=0, dtype=int) >> 16
+    _mul_high(values)
+    np.testing.assert_array_equal(values[0], expected)
+
+
 @every_size
 @gray_and_colour
 @randomly

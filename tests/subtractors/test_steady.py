@@ -12,7 +12,7 @@ from subtractors.common.outline import measure_outlines
 from subtractors.lanes.planes import inner, padded
 from subtractors.steady.bridging import bridge
 from subtractors.steady.evidence import CUES
-from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_CODE, shipped_weights
+from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_VALUE, ONE, Weights, shipped_weights
 from tests.scenes import backdrop, filmed, with_box
 from tests.subtractors.support import (
     every_size,
@@ -81,6 +81,10 @@ def test_noise_and_cues_follow_the_formulas(size, channels, rng):
         picture_of(model.cues, size[1]),
         active_pixels(model),
     )
+    lately = features_of(training[0])[..., 0] * 64
+    for each in (*samples, features):
+        lately += (each[..., 0] * 64 - lately) // 4
+    lately /= 64
     for y, x in np.ndindex(size):
         own, pixel = samples[:, y, x], features[y, x]
         apart = [differences(each, nearest(each, np.delete(own, k, axis=0))) for k, each in enumerate(own)]
@@ -97,6 +101,8 @@ def test_noise_and_cues_follow_the_formulas(size, channels, rng):
             "texture in noises": (texture / (noise[y, x, 2] + 0.5), 6),
             "luma against the scene": (departure, 32),
             "that in spreads": (abs(departure) / (spread + 0.5), 6),
+            "motion": (abs(pixel[0] - lately[y, x]), 6),
+            "recent luma against the scene": ((lately[y, x] - np.median(own[:, 0])) / (spread + 0.5), 4),
         }
         for name, (value, half) in expected.items() if active[y, x] else ():
             assert cues[y, x, CUES.index(name)] == pytest.approx(127 * value / (abs(value) + half), abs=1.01)
@@ -128,20 +134,24 @@ def plain_network(cues, active, weights):
             for dy, dx in np.ndindex(3, 3)
         )
 
-    height, width = cues.shape[:2]
-    codes = np.clip(mixed(cues / 127, weights.encode), 0, LARGEST_CODE) * active[..., None]
+    def limited(values, least=0):
+        return np.clip(values, least, LARGEST_VALUE)
+
+    (height, width), weights = cues.shape[:2], Weights(*(each / ONE for each in weights))
+    codes = limited(mixed(cues / 128, weights.encode)) * active[..., None]
     cells = active.reshape(height // 4, 4, width // 32, 32).any(axis=(1, 3)).repeat(8, axis=1)[..., None]
     means = codes.reshape(height // 4, 4, width // 4, 4, -1).mean(axis=(1, 3))
-    context = np.maximum(mixed(means, weights.pool), 0) * cells
+    context = limited(mixed(means, weights.pool)) * cells
     for step, filters, mix in zip(DILATIONS, weights.context_filters, weights.context_mixes, strict=True):
-        context = (context + np.maximum(mixed(filtered(context, filters, step), mix), 0)) * cells
-    reports = np.pad(mixed(context, weights.report) * cells, ((1, 1), (1, 1), (0, 0)))
+        around = limited(filtered(context, filters, step), -LARGEST_VALUE)
+        context = limited(context + np.maximum(mixed(around, mix), 0)) * cells
+    reports = limited(mixed(context, weights.report), -LARGEST_VALUE)
+    reports = np.pad(reports * cells, ((1, 1), (1, 1), (0, 0)))
     reports = np.dstack(
         [cv2.resize(plane, None, fx=4, fy=4)[4:-4, 4:-4] for plane in reports.transpose(2, 0, 1)]
     )
-    kept = np.rint(codes[..., :KEPT_CODES] * 32) / 32
-    hidden = np.maximum(filtered(kept, weights.filters, 1) + reports, 0)
-    return mixed(np.maximum(mixed(hidden, weights.mix), 0), weights.score)[..., 0]
+    hidden = limited(filtered(codes[..., :KEPT_CODES], weights.filters, 1) + reports)
+    return mixed(limited(mixed(hidden, weights.mix)), weights.score)[..., 0]
 
 
 @pytest.mark.parametrize("size", [(2, 2), (7, 31), (8, 32), (41, 33), (70, 300)], ids=str)
@@ -152,7 +162,8 @@ def test_the_network_against_numpy(size, rng):
     cues = np.pad(picture_of(model.cues, size[1]), (*rest, (0, 0)))
     scores = plain_network(cues, np.pad(active, rest), shipped_weights())[: size[0], : size[1]]
     expected = active * np.floor(128 + 127.9 * scores / (abs(scores) + 2))
-    np.testing.assert_allclose(model.confidence(), expected, atol=3)
+    errors = abs(model.confidence() - expected)  # of rounding in fixed point
+    assert errors.max() <= 12 and errors.mean() < 4
 
 
 def test_an_outline_has_a_step_only_in_the_picture_with_the_object():
@@ -320,3 +331,10 @@ def test_gaps_within_a_blob_are_bridged_where_all_stands_out(size, rng):
                 expected[y, left:right] = 255
     bridge(mask, marks, size[1])
     np.testing.assert_array_equal(inner(mask, size[1]), expected)
+
+
+def test_a_smooth_dark_animal_in_gray_video_is_no_shadow():
+    ground, light = backdrop()[..., :1] / 8 + 140, np.ones((120, 160), np.float32)
+    cv2.ellipse(light, (80, 60), (22, 11), 0, 0, 360, 0.65, -1)
+    shaded = ground * cv2.GaussianBlur(light, (0, 0), 2)[..., None]
+    assert last_mask(trained([ground] * 16), [shaded])[light < 1].mean() > 0.7
