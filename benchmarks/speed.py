@@ -20,6 +20,7 @@ import speed_of_library as library
 SECTIONS = {
     "file": command.whole_file,
     "start": command.start,
+    "live": command.live,
     "threads": library.threads,
     "doors": command.doors,
     "colour": library.colour,

@@ -94,6 +94,22 @@ def start(plan: Plan) -> None:
     )
 
 
+def live(plan: Plan) -> None:
+    source, rows = clip(plan, plan.scaled(400), bench.FULL_HD), []
+    for method in plan.methods:
+        results = qos.segment(source, **plan.keys(method), input={"live": True})
+        states = {result.number: result.state for result in results}
+        ready = min((number for number, state in states.items() if state == "ready"), default=max(states) + 1)
+        stretches = range(min(states), ready), range(ready, max(states) + 1)
+        rows.append([method, *(f"{len(set(each) - set(states))} of {len(each)}" for each in stretches)])
+    bench.print_table(
+        "Dropped frames",
+        "A 1080p H.264 file played as a camera at 25 fps, through `qos.segment`.",
+        ["Method", "Warming up", "Ready"],
+        rows,
+    )
+
+
 def doors(plan: Plan) -> None:
     count = plan.scaled(400)
     source, rows = clip(plan, count), []
