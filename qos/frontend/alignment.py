@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from qos.frontend.cells import likeness
+from qos.frontend.cells import TINY, likeness
 from qos.frontend.thumbnail import CELL, COUNT, DD, DX, DY, ED, EX, EY, XX, XY, YY
 from subtractors.lanes.jit import kernel, step
 
@@ -14,7 +14,8 @@ _PRECISION, _NEGLIGIBLE = 0.15, 0.3  # pixels of the grid: of a step, and of a w
 _MOST_STEPS = 6
 _UNEXPLAINED_FLOOR = 0.02  # share of a cell's detail; so that no few cells outvote the rest
 _FAINTEST_MATCH, _FAIR_MATCH, _GOOD_MATCH = 0.05, 0.5, 0.7
-_DAMPING = 0.02
+_DAMPING = 0.0025
+_STRONG_DETAIL = 2.0  # levels; more counts little in the search for a jump
 _CLEARLY_BETTER = 0.8
 _FEWEST_VOTES, _MAJORITY = 8, 3
 _TEXTURED, _TURNOUT = 2.0, 0.25  # mean square detail; and the share of such cells that must match better
@@ -51,7 +52,7 @@ def _add_cell(cell: np.ndarray, x: float, y: float, system: np.ndarray) -> None:
     xx, yy = cell[XX] - cell[DX] * cell[DX] / cell[DD], cell[YY] - cell[DY] * cell[DY] / cell[DD]
     xy, gain = cell[XY] - cell[DX] * cell[DY] / cell[DD], cell[ED] / cell[DD]
     across, down = cell[DX] - cell[EX] / gain, cell[DY] - cell[EY] / gain
-    weight = explained / ((1 - explained + 2 * _UNEXPLAINED_FLOOR) * (cell[XX] + cell[YY] + 1e-6))
+    weight = explained / ((1 - explained + 2 * _UNEXPLAINED_FLOOR) * (cell[XX] + cell[YY] + TINY))
     u, v = (1.0, 0.0, x, -y), (0.0, 1.0, y, x)  # the flow that each parameter gives here
     for i in range(4):
         for j in range(4):
@@ -70,7 +71,7 @@ def _solve(sums: np.ndarray, centre: complex, system: np.ndarray) -> tuple[float
                 x, y = (column + 0.5) * CELL - 0.5 - centre.real, (row + 0.5) * CELL - 0.5 - centre.imag
                 _add_cell(sums[row, column], x / radius, y / radius, system)
                 matched += explained
-    damping = _DAMPING * (system[0, 0] + system[1, 1]) / 8 + 1e-6
+    damping = _DAMPING * (system[0, 0] + system[1, 1]) + TINY
     for i in range(4):
         system[i, i] += damping
     for pivot in range(4):
@@ -155,7 +156,7 @@ class Aligner:
 
 def _peak_of_correlation(reference: np.ndarray, now: np.ndarray) -> complex:
     """The whole-pixel shift that lines up two pictures of detail, however far apart they are."""
-    limited = [np.tanh(picture / 2) for picture in (now, reference)]  # so that no one object decides
+    limited = [np.tanh(each / _STRONG_DETAIL) for each in (now, reference)]  # so that no one object decides
     now_spectrum, usual_spectrum = (cv2.dft(picture) for picture in limited)
     correlation = cv2.idft(cv2.mulSpectrums(now_spectrum, usual_spectrum, 0, conjB=True))
     (x, y), (height, width) = cv2.minMaxLoc(correlation)[3], now.shape

@@ -13,6 +13,9 @@ FAINTEST_DETAIL = 0.3  # mean square, in levels
 _INTACT_CORRELATION = 0.75
 _PLAIN_DETAIL = 1.5  # mean square that a plain cell may gain or lose
 _USUAL_DETAIL_RATIO = 4.0
+_MOSTLY_INTACT = 0.5
+_DARK = 8  # levels added to both sides of a ratio, to steady it
+TINY = 1e-6  # keeps a divisor from 0
 
 
 @step
@@ -31,7 +34,7 @@ def level(sums: np.ndarray, first: int) -> Any:
 
 @step
 def detail_in_usual_light(sums: np.ndarray) -> Any:
-    return sums[EE] / sums[COUNT] * ((level(sums, REFERENCE) + 8) / (level(sums, NOW) + 8)) ** 2
+    return sums[EE] / sums[COUNT] * ((level(sums, REFERENCE) + _DARK) / (level(sums, NOW) + _DARK)) ** 2
 
 
 @kernel
@@ -48,7 +51,7 @@ def classify(sums: np.ndarray, usual: np.ndarray, kinds: np.ndarray) -> None:
                 detail = detail_in_usual_light(cell)
                 gained = detail > _USUAL_DETAIL_RATIO * usual_detail + _PLAIN_DETAIL
                 lost = usual_detail > _USUAL_DETAIL_RATIO * detail + _PLAIN_DETAIL
-                replaced = steadiness > 0.5 and cell[DD] > _PLAIN_DETAIL * cell[COUNT]
+                replaced = steadiness > _MOSTLY_INTACT and cell[DD] > _PLAIN_DETAIL * cell[COUNT]
                 kinds[row, column] = BROKEN if gained or lost or replaced else PLAIN
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qos.frontend.cells import level
+from qos.frontend.cells import TINY, level
 from qos.frontend.thumbnail import COUNT, DD, ED, NOW, REFERENCE
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import scratch
@@ -16,6 +16,8 @@ _BETTER = 1.15  # times the agreement of a simpler or earlier guess
 _CONSENSUS = 0.5  # of the trust; with less, a slope would describe where the light falls
 _STIFFNESS = 8.0  # levels of contrast below which the cells say little about a slope
 _STIFF_CELLS = 10
+_BRIGHT_ENOUGH = 30  # levels; a darker cell says less about a ratio
+_BISECTIONS, _REFITS = 10, 2
 _RATIO, _SAME, _DIFFERENCE, _LAST, _CONTRAST = range(5)  # guesses
 
 
@@ -25,7 +27,7 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, count: int, share
     low, high, wanted = np.float32(np.inf), np.float32(-np.inf), np.float32(0)
     for index in range(count):
         low, high, wanted = min(low, values[index]), max(high, values[index]), wanted + weights[index]
-    for _ in range(10):
+    for _ in range(_BISECTIONS):
         middle, below = (low + high) * np.float32(0.5), np.float32(0)
         for index in range(count):
             below += weights[index] * (values[index] <= middle)
@@ -64,10 +66,10 @@ def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain
             if guess == _DIFFERENCE:
                 work[0, count] = now - gain * usual
             else:
-                ratio = cell[ED] / (cell[DD] + 1e-3) if guess == _CONTRAST else (now + 0.5) / (usual + 0.5)
+                ratio = cell[ED] / (cell[DD] + TINY) if guess == _CONTRAST else (now + 0.5) / (usual + 0.5)
                 work[0, count] = min(max(ratio, LEAST_GAIN), MOST_GAIN)
             work[1, count] = trust[index] * (
-                trust[index] if guess == _CONTRAST else min(level(cell, REFERENCE), 30)
+                trust[index] if guess == _CONTRAST else min(level(cell, REFERENCE), _BRIGHT_ENOUGH)
             )
             count += 1
     return weighted_quantile(work[0], work[1], count, 0.5)
@@ -87,17 +89,15 @@ def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarra
 def _refit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, fitted: np.ndarray) -> None:
     """A round of weighted least squares. It takes some cells with an intact texture to change the slope."""
     for channel in range(3):
-        total = now_sum = usual_sum = usual_squares = products = 1e-9
+        total = now_sum = usual_sum = usual_squares = products = TINY
         for index in range(len(cells)):
             if trust[index]:
                 cell = cells[index]
                 weight = trust[index] ** 2 * _agreement(cell, exposure)
                 now, usual = cell[NOW + channel] / cell[COUNT], cell[REFERENCE + channel] / cell[COUNT]
                 total, now_sum, usual_sum = total + weight, now_sum + weight * now, usual_sum + weight * usual
-                usual_squares, products = (
-                    usual_squares + weight * usual * usual,
-                    products + weight * usual * now,
-                )
+                usual_squares += weight * usual * usual
+                products += weight * usual * now
         stiffness = (total + _STIFF_CELLS) * _STIFFNESS**2
         covariance = products - now_sum * usual_sum / total + stiffness * exposure[GAIN, channel]
         gain = covariance / (usual_squares - usual_sum * usual_sum / total + stiffness)
@@ -132,6 +132,6 @@ def fit(
             if rival > support * _BETTER or guess == 0:
                 _copy(trial, exposure)
                 support = rival
-    for _ in range(2 if support >= _CONSENSUS * total else 0):
+    for _ in range(_REFITS if support >= _CONSENSUS * total else 0):
         _refit(cells, trust, exposure, trial)
         _copy(trial, exposure)

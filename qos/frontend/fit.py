@@ -4,7 +4,7 @@ from enum import Enum
 
 import numpy as np
 
-from qos.frontend.cells import INTACT, UNSEEN, likeness
+from qos.frontend.cells import INTACT, TINY, UNSEEN, likeness
 from qos.frontend.light import Light
 from qos.frontend.thumbnail import COUNT, NOW, REFERENCE
 from subtractors.lanes.jit import kernel, step
@@ -16,7 +16,7 @@ _ALTERED, _LEAST_ALTERED = 0.05, 0.35  # a cell's log gain, and the share of suc
 _OTHER_LEVEL, _MOST_OTHER_LEVELS = 0.1, 0.75  # the same where there are no landmarks
 _LEAST_WATCHED = 0.15  # of the view; a smaller region is often filled by one visitor
 _MOST_OFF_COLOUR = 0.45  # of the intact cells
-_STRONG_HUE = 0.08
+_STRONG_HUE, _DARK = 0.08, 16  # the most that one cell adds; and levels that steady the hue of a dark one
 _COLOURFUL, _COLOUR_RATIO = 0.015, 4.0  # an infrared filter changes how colourful the view is by more
 
 
@@ -25,19 +25,18 @@ class Fit(Enum):
 
     GOOD = "good"
     STRAINED = "strained"  # for a while now it has taken much undoing: another model would do better
-    RECOLOURED = "recoloured"  # the same things in other colours
-    LOST = "lost"
+    CHANGED = "changed"  # another view, or colours that cannot be undone
 
     @property
     def is_change(self) -> bool:
-        return self not in (Fit.GOOD, Fit.STRAINED)
+        return self is Fit.CHANGED
 
 
 @step
 def _hue(cell: np.ndarray, first: int) -> complex:
     """Blue and red against green, whatever the brightness."""
     blue, green, red = cell[first], cell[first + 1], cell[first + 2]
-    return complex(blue - green, red - green) / ((blue + green + red) / 3 + 16 * cell[COUNT])
+    return complex(blue - green, red - green) / ((blue + green + red) / 3 + _DARK * cell[COUNT])
 
 
 @step
@@ -45,16 +44,13 @@ def _colourfulness(cells: np.ndarray, kinds: np.ndarray, first: int) -> float:
     """The spread of the intact cells' hues. A tint of the whole view leaves it, as does one object."""
     middle, spread = 0j, 0.0
     for limit in (np.inf, _STRONG_HUE, _STRONG_HUE):
-        count, pull, spread = 1e-6, 0j, 0.0
+        count, pull, spread = TINY, 0j, 0.0
         for index in range(len(cells)):
             if kinds[index] == INTACT:
                 offset = _hue(cells[index], first) - middle
-                size = (offset.real**2 + offset.imag**2) ** 0.5 + 1e-9
-                count, pull, spread = (
-                    count + 1,
-                    pull + offset * min(limit / size, 1.0),
-                    spread + min(size, limit),
-                )
+                size = abs(offset) + TINY
+                count, spread = count + 1, spread + min(size, limit)
+                pull += offset * min(limit / size, 1.0)
         middle, spread = middle + pull / count, spread / count
     return spread
 
@@ -81,27 +77,35 @@ def _is_recoloured(cells: np.ndarray, kinds: np.ndarray, off_colour: np.ndarray)
     return intact >= _FEWEST_LANDMARKS and (is_switched or recoloured > _MOST_OFF_COLOUR * intact)
 
 
-def _is_lost(cells: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, light: Light) -> bool:
-    landmarks, recognised = _count_landmarks(cells, kinds, steadiness)
-    if landmarks >= _FEWEST_LANDMARKS and recognised >= _LEAST_RECOGNISED * landmarks:
+def _recognised(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray) -> float | None:
+    """The share of the landmarks that are there; None for a view that has too few."""
+    seen, recognised = _count_landmarks(sums.reshape(kinds.size, -1), kinds.ravel(), landmarks.ravel())
+    return recognised / seen if seen >= _FEWEST_LANDMARKS else None
+
+
+def is_same_view(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray) -> bool:
+    """For a frame whose colours a palette explains, from its sums against the recoloured reference."""
+    recognised = _recognised(sums, kinds, landmarks)
+    return recognised is None or recognised >= _LEAST_INTACT
+
+
+def _is_lost(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray, light: Light) -> bool:
+    recognised = _recognised(sums, kinds, landmarks)
+    if recognised is not None and recognised >= _LEAST_RECOGNISED:
         return False
-    change, share = (
-        (_ALTERED, _LEAST_ALTERED) if landmarks >= _FEWEST_LANDMARKS else (_OTHER_LEVEL, _MOST_OTHER_LEVELS)
-    )
-    is_altered, is_intact = (light.off_colour | (abs(light.log_gains) > change)).ravel(), kinds == INTACT
+    change, share = (_OTHER_LEVEL, _MOST_OTHER_LEVELS) if recognised is None else (_ALTERED, _LEAST_ALTERED)
+    is_altered, is_intact = light.off_colour | (abs(light.log_gains) > change), kinds == INTACT
     # Smooth textures match here and there by chance, but not in their levels as well.
-    if (
-        landmarks >= _FEWEST_LANDMARKS
-        and steadiness[is_intact & ~is_altered].sum() >= _LEAST_INTACT * landmarks
-    ):
+    unchanged = landmarks[is_intact & ~is_altered].sum()
+    if recognised is not None and unchanged >= _LEAST_INTACT * landmarks[kinds != UNSEEN].sum():
         return False
     seen, altered = np.count_nonzero(kinds != UNSEEN), np.count_nonzero(is_altered & ~is_intact)
     return bool(seen >= max(_LEAST_WATCHED * kinds.size, _FEWEST_LANDMARKS) and altered > share * seen)
 
 
-def judge(sums: np.ndarray, kinds: np.ndarray, steadiness: np.ndarray, light: Light) -> Fit:
-    """GOOD, RECOLOURED or LOST, from the cells of one frame."""
-    cells, kinds = sums.reshape(kinds.size, -1), kinds.ravel()
-    if _is_lost(cells, kinds, steadiness.ravel(), light):
-        return Fit.LOST
-    return Fit.RECOLOURED if _is_recoloured(cells, kinds, light.off_colour.ravel()) else Fit.GOOD
+def judge(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray, light: Light) -> Fit:
+    """GOOD or CHANGED, from the cells of one frame."""
+    if _is_lost(sums, kinds, landmarks, light):
+        return Fit.CHANGED
+    is_recoloured = _is_recoloured(sums.reshape(kinds.size, -1), kinds.ravel(), light.off_colour.ravel())
+    return Fit.CHANGED if is_recoloured else Fit.GOOD

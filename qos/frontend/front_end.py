@@ -1,6 +1,5 @@
 """The front end of one model: it keeps a reference of the scene, and holds each frame against it."""
 
-from functools import reduce
 from typing import Any
 
 import cv2
@@ -9,28 +8,24 @@ import numpy as np
 from qos.frontend import cells, light, thumbnail
 from qos.frontend.alignment import STILL, Aligner, Motion
 from qos.frontend.binning import binned, side_for
-from qos.frontend.fit import Fit, judge
-from qos.frontend.glance import looks_usual
+from qos.frontend.fit import Fit, is_same_view, judge
+from qos.frontend.glance import quiet_limits, unusual_shares
 from qos.frontend.intake import Intake
+from qos.frontend.palette import Palette, fitted_palette, misfit
+from qos.frontend.reference import Reference
 from qos.frontend.regions import region_mask
 from qos.frontend.trends import Trends
 from qos.frontend.view import Geometry, View
 from qos.settings.schema import Settings
 from subtractors import model_class
 from subtractors.base import Shape
-from subtractors.common.clock import rate
 from subtractors.common.shifting import shifted, uncovered
 from subtractors.lanes.planes import as_pixels, inner, padded
 from subtractors.lanes.team import Team
 from subtractors.state import Stateful
 
-_LEARN_EVERY = 0.3  # seconds
-_REFERENCE_SECONDS, _USUAL_SECONDS = 8.0, 10.0
-_LANDMARKS_AFTER = 0.35  # seconds; until then even water looks steady
-_ABSORBED_LEVELS, _STILL_LEVELS = 20.0, 5.0  # from the reference, and from the last look
-_DRIFT = 1.0  # levels that the reference leans to the actual light, so that compensation fades away
 _MOST_SHIFT, _MOST_TURN = 0.3, 0.1  # of the half diagonal; and of zoom and roll together
-_SQUARE = np.ones((3, 3), np.uint8)
+_BETTER_PALETTE = 0.8  # times the misfit that the light leaves
 _ERODE = np.ones((2 * thumbnail.REACH + 1,) * 2, np.uint8)
 
 
@@ -47,39 +42,26 @@ def follows_scene(settings: Settings) -> bool:
 
 
 class FrontEnd(Stateful):
-    STATE = (
-        "intake",
-        "trends",
-        "scene",
-        "reference",
-        "usual",
-        "covered",
-        "exposure",
-        "motion",
-        "watched_seconds",
-        "idle_seconds",
-    )
+    STATE = ("intake", "trends", "reference", "exposure", "motion", "quiet_limits")
 
     def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
         """`shape` is that of the caller's frames."""
         self.geometry, self._shape, self._team = geometry_for(settings, *shape[:2]), shape, team
         self.intake, self.trends = Intake(settings, shape.channels), Trends()
-        size, depth = self.geometry.thumbnail, (3,) if shape.channels == 3 else ()
-        self._now, self._reference = (thumbnail.Thumbnail(*size, shape.channels) for _ in range(2))
-        self.scene = np.zeros((*self.geometry.grid, *depth), np.uint8)  # each pixel as last seen uncovered
-        self.reference = np.zeros((*size, *depth), np.float32)
-        self.usual = np.zeros((*self._now.cells, 2), np.float32)
-        self.covered = np.zeros(self._now.cells, np.uint8)  # the cells that had foreground lately
+        self.reference = Reference(self.geometry, shape.channels, team)
         self.exposure, self.motion = light.neutral_exposure(), np.array(STILL, np.complex128)
-        self.watched_seconds = self.idle_seconds = 0.0  # since the reference was set; since it last learned
+        self.quiet_limits = np.zeros(2)  # of a glance; 0 while each frame needs a full look
+        self._now, self._recoloured = (
+            thumbnail.Thumbnail(*self.geometry.thumbnail, shape.channels) for _ in "ab"
+        )
+        self._target = self.reference.thumbnail  # that, or `_recoloured`: what frames are lined up with
         self._aligner = Aligner(self.geometry.centre, self.geometry.shrink, self._compare)
-        self._estimator = light.LightEstimator(self._now, self._reference)
-        self._small = self._aligned = np.empty(0, np.uint8)
-        self._valid = self._moved_valid = padded(*size)
-        self._compared: Motion | None = None
+        self._estimator = light.LightEstimator(self._now, self.reference.thumbnail)
+        self._small = np.empty(0, np.uint8)
+        self._valid = self._moved_valid = padded(*self.geometry.thumbnail)
+        self._compared: Motion | None = None  # by which `_now` is moved back, if it is of this frame
         self._sums, self._kinds = np.empty(0, np.float32), np.empty(self._now.cells, np.uint8)
         self.configure(settings)
-        self.restored()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrontEnd, (self._settings, self._shape, self._team), self.state()
@@ -106,25 +88,15 @@ class FrontEnd(Stateful):
         self._valid = padded(height, width)
         inner(self._valid, width)[:] = self._watched_small
 
-    def restored(self) -> None:
-        self._rounded = cv2.convertScaleAbs(self.reference)
-        self._reference.take(self._rounded)
-
     def start(self, scene: np.ndarray) -> None:
         """Take this picture as the scene, in the camera's present place and light."""
         self.rewind()
-        self.usual[:], self.watched_seconds, self.idle_seconds = 0, 0.0, 0.0
-        self.set_scene(scene)
-
-    def set_scene(self, scene: np.ndarray) -> None:
-        """Take a better picture of the same scene."""
-        self.scene[:], self.covered[:] = scene, 0
-        self.reference[:] = binned(self.scene, self.geometry.shrink, self._team)
-        self.restored()
+        self.reference.start(scene)
 
     def rewind(self) -> None:
         """The input starts over, so the next frame does not follow from the latest."""
         self.exposure, self.motion[:], self.trends = light.neutral_exposure(), STILL, Trends()
+        self.quiet_limits[:] = 0
 
     def departure(self, motion: Motion, other: Motion) -> float:
         """How far apart two motions are, as a share of the half diagonal."""
@@ -145,67 +117,68 @@ class FrontEnd(Stateful):
         self._small, self._compared = binned(view.picture, self.geometry.shrink, self._team).copy(), None
         if self._is_quiet(seconds):
             self.trends.follow_camera(STILL, self._aligner.radius, seconds)
-            self.trends.follow_light(0.0, 0.0, seconds)
+            self.trends.follow_light(self.trends.brightness, 0.0, seconds)
+            view.picture = self._in_scenes_light(view.picture, None)
             return view
         self._align(view, seconds, may_recentre)
-        cells.classify(self._sums, self.usual, self._kinds)
-        if self.follows and view.examined:
-            self._relight(view, seconds)
+        cells.classify(self._sums, self.reference.usual, self._kinds)
+        is_even = self._relight(view, seconds) if self.follows and view.examined else True
+        is_calm = is_even and view.examined and view.motion == STILL and self.trends.is_calm
+        self.quiet_limits[:] = quiet_limits(self._glance()) if is_calm else 0
         if view.motion != STILL and view.examined:
             self._fill_unseen(view)
         return view
 
     def learn(self, view: View, mask: np.ndarray | None, seconds: float) -> None:
-        """Learn from the latest view. Without its mask, the reference stays as it is."""
-        if view.fit.is_change:
+        """Learn from the latest view. Without its mask, the scene stays as it is."""
+        if view.fit.is_change or view.is_recoloured:
             return
-        is_due = self._is_due(seconds) and self._compared is not None
-        self.watched_seconds += seconds
-        self.idle_seconds += seconds
-        if not is_due:
-            return
-        share = max(self.idle_seconds / self.watched_seconds, rate(self.idle_seconds, _USUAL_SECONDS))
-        if mask is not None:
-            self._learn_scene(view, mask)
-        cells.learn_usual(self._sums, self._kinds, self.covered, self.usual, min(share, 1.0))
-        self.idle_seconds = 0.0
-
-    def _is_due(self, seconds: float) -> bool:
-        """To learn."""
-        return self.idle_seconds + seconds >= _LEARN_EVERY or self.watched_seconds <= _LANDMARKS_AFTER
+        is_due = self.reference.is_due(seconds) and self._compared is not None
+        self.reference.pass_time(seconds)
+        if is_due:
+            if mask is not None:
+                self.reference.learn_scene(view.picture, self._now.picture, mask)
+            self.reference.learn_cells(self._sums, self._kinds)
 
     def _is_quiet(self, seconds: float) -> bool:
-        if self._is_due(seconds) or Motion(*self.motion.tolist()) != STILL:
-            return False
-        return looks_usual(as_pixels(self._small), as_pixels(self._rounded), self._valid, self.covered)
+        may_be = self.quiet_limits.any() and not self.reference.is_due(seconds)
+        return bool(may_be and (self._glance() < self.quiet_limits).all())
+
+    def _glance(self) -> np.ndarray:
+        pictures = light.undo_exposure(self.exposure, self._small), self.reference.thumbnail.picture
+        return np.array(unusual_shares(*map(as_pixels, pictures), self._valid, self.reference.covered))
 
     def _compare(self, motion: Motion) -> np.ndarray:
-        self._aligned, self._moved_valid, self._compared = self._small, self._valid, motion
+        aligned, self._moved_valid, self._compared = self._small, self._valid, motion
         if motion != STILL:
             matrix, width = motion.matrix(self.geometry.centre), self.geometry.thumbnail[1]
-            self._aligned = _moved_back(self._small, matrix)
-            self._moved_valid = np.zeros_like(self._valid)
+            aligned, self._moved_valid = _moved_back(self._small, matrix), np.zeros_like(self._valid)
             inner(self._moved_valid, width)[:] = _still_valid(self._watched_small, matrix)
-        self._now.take(self._aligned)
-        return self._now.compare(self._reference, self._moved_valid)
+        self._now.take(aligned)
+        return self._now.compare(self._target, self._moved_valid)
 
     def _details(self) -> tuple[np.ndarray, np.ndarray]:
         self._now.take(self._small)
         self._compared, watched = None, self._watched_small != 0
-        usual, now = (inner(each.detail, each.width) * watched for each in (self._reference, self._now))
+        usual, now = (inner(t.detail, t.width) * watched for t in (self._target, self._now))
         return usual, now
 
     def _align(self, view: View, seconds: float, may_recentre: bool) -> None:
         motion, radius = Motion(*self.motion.tolist()) if self._aligns else STILL, self._aligner.radius
+        if self.trends.recoloured_seconds:  # another palette hides the texture too
+            self._compare(motion)
+            self._target = self._recoloured if self._fit_palette() else self._target
         if self._aligns:
-            motion, self._sums = self._aligner.follow(motion, float(self.usual[..., 0].sum()), self._details)
+            usual_match = float(self.reference.usual[..., 0].sum())
+            motion, self._sums = self._aligner.follow(motion, usual_match, self._details)
         if abs(motion.shift) > _MOST_SHIFT * radius or abs(motion.turn - 1) > _MOST_TURN:
-            motion, view.fit, view.examined = STILL, Fit.LOST, 0.0
+            motion, view.fit, view.examined = STILL, Fit.CHANGED, 0.0
         else:
             view.is_abrupt = self.trends.follow_camera(motion, radius, seconds) and self.follows
             if may_recentre and motion != STILL and self.trends.has_come_to_rest(radius):
                 motion = self._recentre(view, motion)
-        if self._compared != motion:
+        if self._compared != motion or self._target is self._recoloured:
+            self._target = self.reference.thumbnail
             self._sums = self._compare(motion)
         self.motion[:] = view.motion = motion
         if motion != STILL:
@@ -220,60 +193,74 @@ class FrontEnd(Stateful):
         motion = motion.after(Motion(1, -complex(dx, dy) / self.geometry.shrink))
         seen = _moved_back(view.picture, self.geometry.matrix(motion))
         scene = light.undo_exposure(self.exposure, seen)
-        cv2.copyTo(shifted(self.scene, dy, dx, 1), ~uncovered(self.geometry.grid, dy, dx), scene)
-        cell = thumbnail.CELL * self.geometry.shrink
-        self.usual[:] = _moved_back(self.usual, np.array([[1, 0, -dx / cell], [0, 1, -dy / cell]]))
-        self.set_scene(scene)
+        cv2.copyTo(shifted(self.reference.scene, dy, dx, 1), ~uncovered(self.geometry.grid, dy, dx), scene)
+        cell, usual = thumbnail.CELL * self.geometry.shrink, self.reference.usual
+        usual[:] = _moved_back(usual, np.array([[1, 0, -dx / cell], [0, 1, -dy / cell]]))
+        self.reference.set_scene(scene)
         self.trends.place[:], self._compared, view.recentred = motion, None, (dy, dx)
         return motion
 
-    def _relight(self, view: View, seconds: float) -> None:
+    def _in_scenes_light(self, picture: np.ndarray, field: np.ndarray | None) -> np.ndarray:
+        scene, side = self.reference.scene, self.geometry.shrink
+        return light.undo(self.exposure, field, picture, scene, side, self._team)
+
+    def _relight(self, view: View, seconds: float) -> bool:
+        """Whether the exposure was all that had to be undone."""
+        reference, aligned = self.reference, view.picture
         found = self._estimator.estimate(
-            self.exposure, self._sums, self._kinds, self.covered, self._moved_valid
+            self.exposure, self._sums, self._kinds, reference.covered, self._moved_valid
         )
-        steadiness = self.usual[..., 0] * (self.watched_seconds >= _LANDMARKS_AFTER)
-        view.fit = judge(self._sums, self._kinds, steadiness, found)
-        if view.fit.is_change:
+        view.fit = judge(self._sums, self._kinds, reference.landmarks, found)
+        if not view.fit.is_change:
+            self.exposure = found.exposure
+            view.picture = self._in_scenes_light(aligned, found.field)
+        if view.fit.is_change or found.is_off_colour:
+            self._recolour(view, aligned)
+        if view.fit.is_change and not view.is_recoloured:
             view.examined = 0.0
-            return
-        self.exposure = found.exposure
-        view.picture = light.undo(found, view.picture, self.scene, self.geometry.shrink, self._team)
-        view.is_lamp_switched = self.trends.is_lamp(found.brightness, found.unevenness)
+            return False
+        view.is_lamp_switched = (
+            self.trends.is_lamp(found.brightness, found.unevenness) and not view.is_recoloured
+        )
         view.is_abrupt |= self.trends.follow_light(found.brightness, found.unevenness, seconds)
+        view.is_abrupt |= self.trends.follow_colours(view.is_recoloured, view.fit.is_change, seconds)
         view.fit = Fit.STRAINED if self.trends.is_strained else Fit.GOOD
+        return found.field is None and not view.is_recoloured
+
+    def _fit_palette(self) -> Palette | None:
+        """Also gives `_recoloured` the reference in its colours."""
+        usual = self.reference.thumbnail.picture
+        if palette := fitted_palette(usual, self._now.picture, inner(self._moved_valid, self._now.width)):
+            self._recoloured.take(palette(usual))
+        return palette
+
+    def _recolour(self, view: View, aligned: np.ndarray) -> None:
+        """Undo a change of palette in place of the light, if that explains the frame better."""
+        if not (palette := self._fit_palette()):
+            return
+        if view.fit.is_change:
+            sums = self._now.compare(self._recoloured, self._moved_valid)
+            view.is_recoloured = is_same_view(sums, self._kinds, self.reference.landmarks)
+        else:
+            relit, watched = (
+                binned(view.picture, self.geometry.shrink, self._team),
+                inner(self._moved_valid, self._now.width),
+            )
+            view.is_recoloured = palette.misfit < _BETTER_PALETTE * misfit(
+                self.reference.thumbnail.picture, relit, watched
+            )
+        if view.is_recoloured:
+            view.picture = palette.undo(aligned, self.reference.scene)
 
     def _fill_unseen(self, view: View) -> None:
         """What has moved out of view is shown to the model as it was last seen."""
         matrix, everywhere = self.geometry.matrix(view.motion), np.full(self.geometry.grid, 255, np.uint8)
         in_view = _still_valid(everywhere, matrix)
-        view.picture = cv2.copyTo(self.scene, ~in_view, view.picture)
+        view.picture = cv2.copyTo(self.reference.scene, ~in_view, view.picture)
         view.valid = in_view if self.watched is None else _still_valid(self.watched, matrix)
         watched = everywhere.size if self.watched is None else cv2.countNonZero(self.watched)
         # A zoomed frame has more or fewer pixels than the model's that it shows.
         view.examined *= min(cv2.countNonZero(view.valid) * abs(view.motion.turn) ** 2 / max(watched, 1), 1.0)
-
-    def _learn_scene(self, view: View, mask: np.ndarray) -> None:
-        shrink, (rows, columns) = self.geometry.shrink, self.covered.shape
-        small_mask = cv2.dilate(binned(mask, shrink, self._team), _SQUARE)
-        self.covered[:] = cv2.resize(small_mask, (columns, rows), interpolation=cv2.INTER_AREA) > 0
-        before = binned(self.scene, shrink, self._team).astype(np.float32)
-        cv2.copyTo(view.picture, cv2.bitwise_not(cv2.dilate(mask, _SQUARE, iterations=2)), self.scene)
-        target = undone = self._aligned.astype(np.float32)
-        if view.picture is not view.binned:
-            undone = binned(view.picture, shrink, self._team).astype(np.float32)
-            target = undone + np.clip(target - undone, -_DRIFT, _DRIFT)
-        is_clear, share = (small_mask == 0).view(np.uint8), rate(self.idle_seconds, _REFERENCE_SECONDS)
-        cv2.accumulateWeighted(target, self.reference, share, is_clear)
-        # What the model has absorbed is taken at once: faded in, it would pass for a change of light.
-        is_absorbed = ~_is_within(undone, self.reference, _ABSORBED_LEVELS) & _is_within(
-            undone, before, _STILL_LEVELS
-        )
-        cv2.copyTo(target, is_absorbed & is_clear, self.reference)
-        self.restored()
-
-
-def _is_within(picture: np.ndarray, other: np.ndarray, levels: float) -> np.ndarray:
-    return reduce(np.logical_and, np.atleast_3d(abs(picture - other) < levels).transpose(2, 0, 1))
 
 
 def _moved_back(picture: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -9,14 +9,19 @@ from subtractors.lanes.ops import sub_sat, total
 from subtractors.lanes.planes import MARGIN
 from subtractors.lanes.vector import LANES
 
-# In a stretch of a row, on average; and the share of such stretches.
-_CHANGED_LEVELS, _MOST_CHANGED = 3.0, 0.2
-_TILTED_LEVELS, _MOST_TILTED = 1.5, 0.3  # the same, for stretches that are brighter or darker throughout
+_CHANGED_LEVELS, _TILTED_LEVELS = 3.0, 1.5  # on average in a stretch of a row
+_FEW = np.array([0.2, 0.3])  # the shares of such stretches that a quiet frame may always have
+_FEW_MORE, _MOST = 0.06, 0.6  # in a noisy scene: than a frame that was searched in vain, and in all
 
 
 @kernel
-def looks_usual(now: np.ndarray, usual: np.ndarray, valid: np.ndarray, covered: np.ndarray) -> bool:
-    """Whether two (H, W, C) thumbnails agree where they are `valid`, outside the `covered` cells."""
+def unusual_shares(
+    now: np.ndarray, usual: np.ndarray, valid: np.ndarray, covered: np.ndarray
+) -> tuple[float, float]:
+    """Of the stretches in which two (H, W, C) thumbnails differ, and in which one is brighter throughout.
+
+    Only those count that are `valid` and outside the `covered` cells.
+    """
     height, width, channels = now.shape
     seen = changed = tilted = 0
     for y in range(0, height, 2):
@@ -28,4 +33,9 @@ def looks_usual(now: np.ndarray, usual: np.ndarray, valid: np.ndarray, covered: 
                 seen += 1
                 changed += brighter + darker > _CHANGED_LEVELS * LANES
                 tilted += abs(brighter - darker) > _TILTED_LEVELS * LANES
-    return changed < _MOST_CHANGED * seen and tilted < _MOST_TILTED * seen
+    return (changed / seen, tilted / seen) if seen else (1.0, 1.0)
+
+
+def quiet_limits(shares: np.ndarray) -> np.ndarray:
+    """For later frames, from the shares of one that needed no more than its exposure undone."""
+    return np.clip(shares + _FEW_MORE, _FEW, _MOST)

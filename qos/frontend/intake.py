@@ -13,6 +13,7 @@ _SPAN_PER_SPREAD = 2.6  # leaves room for objects hotter or colder than the scen
 _CENTRE_SECONDS, _SPAN_SECONDS = 4.0, 30.0  # the range follows so slowly that it is no change of light
 _JUMP = 0.15  # of the span: an offset that is followed at once
 _PROBES = 32  # a side
+_OUTLIERS = 0.05  # share of them at each end that is not the scene
 
 
 def checked(frame: np.ndarray) -> np.ndarray:
@@ -79,7 +80,8 @@ def _fitting_range(frame: np.ndarray, watched: np.ndarray | None) -> np.ndarray:
         inside = cv2.resize(watched, (_PROBES, _PROBES), interpolation=cv2.INTER_NEAREST_EXACT) != 0
         probes = probes[inside] if inside.any() else probes
     counts = np.sort(probes, axis=None)
-    low, high = float(counts[len(counts) // 20]), float(counts[-1 - len(counts) // 20])
+    skipped = int(_OUTLIERS * len(counts))
+    low, high = float(counts[skipped]), float(counts[-1 - skipped])
     # A count is never stretched over more than a level: that would only magnify noise.
     span = min(max((high - low) * _SPAN_PER_SPREAD, 255), 65535)
     black = min(max((low + high - span) / 2, 0), 65535 - span)

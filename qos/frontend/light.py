@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from qos.frontend import exposure as exposures
-from qos.frontend.cells import BROKEN, INTACT, PLAIN, UNSEEN, level
+from qos.frontend.cells import BROKEN, INTACT, PLAIN, TINY, UNSEEN, level
 from qos.frontend.exposure import GAIN, OFFSET, weighted_quantile
-from qos.frontend.thumbnail import CELL, CLIPPED, COUNT, NOW, REFERENCE, Thumbnail
+from qos.frontend.thumbnail import CELL, CLIPPED, COUNT, EE, NOW, REFERENCE, Thumbnail
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import bits, f32, maximum, minimum, total, u8, where
@@ -20,26 +20,31 @@ from subtractors.lanes.team import Share, Team, rows
 from subtractors.lanes.vector import LANES
 
 _PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
-_NEGLIGIBLE_LEVELS = 1.0
+_FAINTEST_TRUST = 1e-4
+_NEGLIGIBLE_LEVELS = 1.25  # by which an exposure moves black, or white
 _DARK = 6.0  # levels added to both sides of a ratio, to steady it
 _LOCAL_CHANGE = 0.035  # of a cell's level, that counts as another light
+_SWELL = 2.0  # times its ripples, that the level of a cell of water varies by itself
 _LOCAL_FROM, _LOCAL_FULLY = 0.10, 0.2  # shares of the view; a smaller patch may be a soft object
-_TINT, _TINT_PER_CHANGE = 0.04, 0.35  # how much a light may differ between channels
-_SMOOTHING = (1.0, 4.0)  # sigmas in cells: close by, and to bridge an object
-_LEEWAY = 2.0
+_SMALL_REGION = 0.4  # of the view; in less, even a soft object is a large share of the cells
+_TINT, _TINT_LEVELS, _TINT_PER_CHANGE = 0.04, 2, 0.35  # how much a light may differ between channels
+_OFF_COLOUR = 0.08  # of the cells that show the background
+_LEEWAY, _CLIPPED_LEEWAY = 2.0, 1.1  # times a cell's departure from the smooth gain, that its pixels may have
 _SLIGHT_GAIN = 0.15  # a log gain that is too small to tell the colour of a light
-_AGREEING_ROWS = 0.6
+_AGREEING_ROWS, _FEWEST_STRETCHES = 0.6, 3
+_ODD_STRETCHES, _BAND_SCATTER = 0.2, 0.25  # at each end; the rest agree to this share of the band's depth
 _BAND_CHANGE, _BAND_MAJORITY, _BANDED_ROWS, _DEEPEST_BAND = 0.01, 0.85, 0.1, 1.8
+_NEARBY, _FAR, _FAR_WEIGHT = 1.0, 4.0, 0.02  # sigmas in cells: close by, and to bridge an object
 
 
 class Light(NamedTuple):
     exposure: np.ndarray  # [GAIN or OFFSET, channel]
     field: np.ndarray | None  # a further gain, at the thumbnail's size
-    is_neutral: bool
     brightness: float  # the log of the view's mean level over the reference's
     unevenness: float  # the mean size of the log of the gain that varies, without the rows'
     log_gains: np.ndarray  # of each cell, beyond the exposure
     off_colour: np.ndarray  # the cells whose colour no light explains
+    is_off_colour: bool  # many of them show the background
 
 
 def neutral_exposure() -> np.ndarray:
@@ -71,12 +76,12 @@ def _survey(
 ) -> tuple[float, ...]:
     """Each cell's log gain beyond the exposure, and whether its colour is off.
 
-    Gives the number of cells seen, the share of them in another light, the brightness, and the levels by
-    which the exposure moves a cell.
+    Gives the number of cells seen, the shares of them in another light and in another colour, and the
+    brightness.
     """
     log_gains, off_colour = found
-    seen = changed = trusted = 0
-    now_sum = usual_sum = moved = 1e-6
+    seen = changed = tinted = 0
+    now_sum = usual_sum = TINY
     for index in range(len(cells)):
         cell, log_gains[index], off_colour[index] = cells[index], 0, False
         if kinds[index] == UNSEEN:
@@ -86,15 +91,15 @@ def _survey(
         gain = (blue + green + red) / 3
         log_gains[index] = change = np.log(gain)
         tint = (max(blue, green, red) - min(blue, green, red)) / (2 * gain)
-        off_colour[index] = tint > _TINT + 2 / (level(cell, NOW) + 1) + _TINT_PER_CHANGE * abs(change)
+        one_level = 1 / (level(cell, NOW) + 1)
+        off_colour[index] = tint > _TINT + _TINT_LEVELS * one_level + _TINT_PER_CHANGE * abs(change)
+        tinted += off_colour[index] and kinds[index] != BROKEN
         if trust[index] and not off_colour[index]:
-            trusted += 1
-            changed += abs(change) > _LOCAL_CHANGE + 1 / (level(cell, NOW) + 1)
+            swell = _SWELL * np.sqrt(cell[EE] / cell[COUNT]) * (kinds[index] == PLAIN)
+            changed += abs(change) > _LOCAL_CHANGE + (1 + swell) * one_level
             now_sum, usual_sum = now_sum + level(cell, NOW), usual_sum + level(cell, REFERENCE)
-            for channel in range(3):
-                usual = cell[REFERENCE + channel] / cell[COUNT]
-                moved += abs((exposure[GAIN, channel] - 1) * usual + exposure[OFFSET, channel]) / 3
-    return float(seen), changed / max(seen, 1), np.log(now_sum / usual_sum), moved / max(trusted, 1)
+    count = max(seen, 1)
+    return float(seen), changed / count, tinted / count, np.log(now_sum / usual_sum)
 
 
 @kernel
@@ -139,13 +144,12 @@ def _find_bands(
                     work[0, count] += gains[y, x + dx] / CELL
                 count += 1
         bands[y] = 0
-        if count >= 3:
-            low, middle = (
-                weighted_quantile(work[0], work[1], count, 0.2),
-                weighted_quantile(work[0], work[1], count, 0.5),
-            )
-            high = weighted_quantile(work[0], work[1], count, 0.8)
-            if high - low < _LOCAL_CHANGE + abs(middle - 1) / 4 and max(middle, 1 / middle) < _DEEPEST_BAND:
+        if count >= _FEWEST_STRETCHES:
+            low = weighted_quantile(work[0], work[1], count, _ODD_STRETCHES)
+            high = weighted_quantile(work[0], work[1], count, 1 - _ODD_STRETCHES)
+            middle = weighted_quantile(work[0], work[1], count, 0.5)
+            agree = high - low < _LOCAL_CHANGE + abs(middle - 1) * _BAND_SCATTER
+            if agree and max(middle, 1 / middle) < _DEEPEST_BAND:
                 bands[y] = middle
 
 
@@ -164,7 +168,7 @@ class LightEstimator:
         off_colour = np.empty(kinds.shape, np.bool_)
         _trust(kinds, covered, trust)
         exposures.fit(cells, trust.ravel(), last, exposure, self._trial)
-        seen, changed, brightness, moved = _survey(
+        seen, changed, tinted, brightness = _survey(
             cells, kinds.ravel(), trust.ravel(), exposure, (log_gains.ravel(), off_colour.ravel())
         )
         banded = _pixel_gains((self._now.planes, self._reference.planes), valid, exposure, self._gains, width)
@@ -181,15 +185,22 @@ class LightEstimator:
             gains = gains / field
             log_gains -= np.log(cv2.resize(bands[:, None], (1, len(kinds)), interpolation=cv2.INTER_AREA))
             changed = int(np.count_nonzero((abs(log_gains) > _LOCAL_CHANGE) & (trust > 0))) / max(seen, 1)
-        # In a small region, even a soft object is a large share of the cells.
-        changed *= min(1.0, 2.5 * seen / kinds.size)
+        changed *= min(1.0, seen / kinds.size / _SMALL_REGION)
         if changed > _LOCAL_FROM:
             strength = min((changed - _LOCAL_FROM) / (_LOCAL_FULLY - _LOCAL_FROM), 1)
             unlit = np.where(kinds == UNSEEN, -np.log(exposure[GAIN].mean()), np.nan).astype(np.float32)
             local, unevenness = _local_gains(log_gains * strength, trust * ~off_colour, unlit, gains)
             field = local if field is None else field * local
-        is_neutral = field is None and moved < _NEGLIGIBLE_LEVELS
-        return Light(exposure, field, is_neutral, brightness, unevenness, log_gains, off_colour)
+        return Light(exposure, field, brightness, unevenness, log_gains, off_colour, tinted > _OFF_COLOUR)
+
+
+def spread(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """A smooth picture through the trusted ones among (H, W, C) values of cells; 0 far from any."""
+    weighted = np.dstack([values * trust[..., None], trust]).astype(np.float32)
+    pooled = cv2.GaussianBlur(weighted, (0, 0), _NEARBY) + _FAR_WEIGHT * cv2.GaussianBlur(
+        weighted, (0, 0), _FAR
+    )
+    return pooled[..., :-1] / (pooled[..., -1:] + _FAINTEST_TRUST)
 
 
 def _local_gains(
@@ -201,11 +212,9 @@ def _local_gains(
     may have its own, within the range that they span. `unlit` is the log gain that leaves a clipped cell as
     it is, as the sky stays when the sun goes in; NaN for the other cells.
     """
-    weighted, (near, far) = np.dstack([log_gains * trust, trust]), _SMOOTHING
-    pooled = cv2.GaussianBlur(weighted, (0, 0), near) + 0.02 * cv2.GaussianBlur(weighted, (0, 0), far)
-    smooth = pooled[..., 0] / (pooled[..., 1] + 1e-4)
+    smooth = spread(log_gains[..., None], trust)[..., 0]
     departure = np.where(
-        np.isnan(unlit), _LEEWAY * (log_gains - smooth) * (trust == 1), 1.1 * (unlit - smooth)
+        np.isnan(unlit), _LEEWAY * (log_gains - smooth) * (trust == 1), _CLIPPED_LEEWAY * (unlit - smooth)
     )
     around = np.ones((3, 3), np.uint8)
     bounds = np.dstack(
@@ -237,22 +246,34 @@ def _undo(share: Share, pictures: tuple, factors: np.ndarray, offsets: np.ndarra
             store(out, (y, x), undone)
 
 
+def _is_negligible(exposure: np.ndarray) -> bool:
+    moves = (max(abs(offset), abs(255 * (gain - 1) + offset)) for gain, offset in exposure.T.tolist())
+    return max(moves) < _NEGLIGIBLE_LEVELS
+
+
 def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
     gain, offset = exposure[:, : picture[0, 0].size]
     return cv2.transform(picture, np.column_stack([np.diag(1 / gain), -offset / gain]))
 
 
-def undo(light: Light, picture: np.ndarray, scene: np.ndarray, side: int, team: Team) -> np.ndarray:
+def undo(
+    exposure: np.ndarray,
+    field: np.ndarray | None,
+    picture: np.ndarray,
+    scene: np.ndarray,
+    side: int,
+    team: Team,
+) -> np.ndarray:
     """The picture in the scene's light. `side` is how many of its pixels make one of the thumbnail."""
-    if light.is_neutral or picture[0].size < LANES:
+    if (field is None and _is_negligible(exposure)) or picture[0].size < LANES:
         return picture
     height, width = picture.shape[:2]
-    gain, offset = light.exposure[:, : picture.size // (height * width)].astype(np.float32)
-    if light.field is None:
+    gain, offset = exposure[:, : picture.size // (height * width)].astype(np.float32)
+    if field is None:
         factors = np.tile(1 / gain, (1, width))
     else:
         # The light that came or went has a colour, which goes with its local strength.
-        field, logs = cv2.copyMakeBorder(light.field, 0, 0, 0, 1, cv2.BORDER_REPLICATE), np.log(gain)
+        field, logs = cv2.copyMakeBorder(field, 0, 0, 0, 1, cv2.BORDER_REPLICATE), np.log(gain)
         powers = 1 + (logs - logs.mean()) * logs.mean() / (logs.mean() ** 2 + _SLIGHT_GAIN**2)
         factors = cv2.resize(
             cv2.merge(

@@ -108,8 +108,10 @@ class Thumbnail:
     def __init__(self, height: int, width: int, channels: int) -> None:
         self.width, self.cells = width, (-(-height // CELL), -(-width // CELL))
         self.planes, self.detail = padded(height, channels, width), padded(height, width, dtype=np.float32)
+        self.picture = np.empty(0, np.uint8)
 
     def take(self, picture: np.ndarray) -> None:
+        self.picture = picture
         _describe(as_pixels(picture), self.planes, self.detail)
 
     def compare(self, reference: "Thumbnail", valid: np.ndarray) -> np.ndarray:

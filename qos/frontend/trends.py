@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from qos.frontend.alignment import STILL, Motion
+from qos.frontend.cells import TINY
 from subtractors.common.clock import rate
 from subtractors.state import Stateful
 
+CONFIRMED = 0.15  # seconds that a misfit lasts before it is a scene change
 _FLICKER_SECONDS, _ABRUPT_SECONDS = 0.08, 0.3
 _ABRUPT_LIGHT = 0.11  # between the running means over those two; a step of a quarter reaches it
 _SETTLING_SECONDS = 1.0  # at the start, in which nothing counts as abrupt
@@ -29,10 +31,11 @@ class Trends(Stateful):
         "unrest",
         "shake",
         "strained_seconds",
+        "recoloured_seconds",
     )
 
     def __init__(self) -> None:
-        self.seconds = self.strained_seconds = 0.0
+        self.seconds = self.strained_seconds = self.recoloured_seconds = 0.0
         self.brightness = self.earlier_brightness = 0.0  # running means, as logs against the reference
         self.unevenness = 0.0  # of the light, as the slower of those means
         self.place = np.array(STILL, np.complex128)  # the mean motion
@@ -57,6 +60,14 @@ class Trends(Stateful):
         self.strained_seconds = self.strained_seconds + seconds if is_strain else 0.0
         return abs(change) > _ABRUPT_LIGHT and self.seconds > _SETTLING_SECONDS
 
+    def follow_colours(self, is_recoloured: bool, is_strong: bool, seconds: float) -> bool:
+        """Whether the palette has just been switched. If it `is_strong`, it would else be a scene change."""
+        before = self.recoloured_seconds
+        self.recoloured_seconds = before + seconds if is_recoloured else 0.0
+        return (
+            is_strong and before <= CONFIRMED < self.recoloured_seconds and self.seconds > _SETTLING_SECONDS
+        )
+
     def follow_camera(self, motion: Motion, radius: float, seconds: float) -> bool:
         """Whether it has just been knocked."""
         self.seconds += seconds
@@ -65,7 +76,7 @@ class Trends(Stateful):
         self.place[:] = [mean + (now - mean) * share for mean, now in zip(place, motion, strict=True)]
         self.unrest += (departure - self.unrest) * share
         self.shake += (departure - self.shake) * max(
-            rate(seconds, _SHAKE_SECONDS), rate(seconds, self.seconds + 1e-9)
+            rate(seconds, _SHAKE_SECONDS), rate(seconds, self.seconds + TINY)
         )
         return departure > _KNOCK + _KNOCK_SHAKES * usual and self.seconds > _SETTLING_SECONDS
 
@@ -75,5 +86,10 @@ class Trends(Stateful):
         return bool(offset > self.unrest * (_ROUGHLY_AT_REST if offset > _KNOCK else _AT_REST))
 
     @property
+    def is_calm(self) -> bool:
+        """Whether the light is neither changing nor far from the scene's."""
+        return abs(self.brightness - self.earlier_brightness) < _LAMP and not self.strained_seconds
+
+    @property
     def is_strained(self) -> bool:
-        return self.strained_seconds > _PATIENCE
+        return max(self.strained_seconds, self.recoloured_seconds) > _PATIENCE

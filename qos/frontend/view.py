@@ -42,14 +42,13 @@ class View:
     binned: np.ndarray  # that on the grid
     geometry: Geometry
     region: np.ndarray | None  # at the source's size, 255 where to look; None for everywhere
-    valid: np.ndarray | None = (
-        None  # like `picture`: 255 where it is watched and in view; None for everywhere
-    )
+    valid: np.ndarray | None = None  # likewise for `picture`: where it is watched and in view
     examined: float = 1.0  # the share of the watched pixels that are valid
     motion: Motion = STILL
     fit: Fit = Fit.GOOD
     is_abrupt: bool = False  # the light has just been switched or the camera knocked, and that was undone
     is_lamp_switched: bool = False  # the light has just changed more in some places than in others
+    is_recoloured: bool = False  # another palette was undone, in place of the light
     recentred: tuple[int, int] | None = None  # the model must first move its pixels so far down and right
 
     def mover(self) -> Callable[[np.ndarray], np.ndarray]:

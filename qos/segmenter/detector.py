@@ -23,6 +23,7 @@ from subtractors.lanes.team import Team
 from subtractors.state import Stateful
 
 _GHOST_REACH, _GHOST_RATIO = 3, 1.5  # a ghost's outline is this much stronger in the scene than in the frame
+_SPARE = 0.7  # of the free memory, that a suggested scale would take
 _ALWAYS_AFFORDABLE = 2**27  # bytes
 
 
@@ -60,27 +61,32 @@ class Detector(Stateful):
             self.model.move(*view.recentred, view.picture)
         if not view.examined:
             return Detection(np.zeros(self.shape[:2], np.uint8), 0.0)
-        if view.is_lamp_switched and learn:
-            self._remnants = self._remnants or Remnants(self.mask)
-            self._remnants.switched()
-        self.mask = mask = self.model.apply(view.picture, learn, seconds, view.valid)
-        if (
-            learn
-            and self._remnants
-            and (found := self._remnants.find(view.picture, mask, seconds)) is not None
-        ):
-            self.model.adopt(view.picture, found)
-            self._remnants = None
+        mask = self.model.apply(view.picture, learn, seconds, view.valid)
         if learn:
             self.front.learn(view, mask, seconds)
+            mask = self._without_remnants(view, mask, seconds)
+        self.mask = mask
         if is_provisional:
-            mask = _without_ghosts(mask, self.front.scene, view.picture)
+            mask = _without_ghosts(mask, self.front.reference.scene, view.picture)
         evidence, self.to_frame = self.model.confidence(), view.mover()
         return Detection(
             view.source_mask(mask, self._team),
             view.examined,
             None if evidence is None else partial(self.to_frame, evidence),
         )
+
+    def _without_remnants(self, view: View, mask: np.ndarray, seconds: float) -> np.ndarray:
+        if view.is_lamp_switched:
+            self._remnants = self._remnants or Remnants(self.mask, view.picture)
+            self._remnants.switched()
+        if not self._remnants:
+            return mask
+        shown = self._remnants.withhold(view.picture, mask)
+        if (found := self._remnants.find(view.picture, mask, seconds)) is not None:
+            self.model.adopt(view.picture, found)
+            self.front.reference.adopt(view.picture, found)
+            self._remnants = None
+        return shown
 
 
 def _without_ghosts(mask: np.ndarray, scene: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -102,7 +108,7 @@ def check_memory(settings: Settings, shape: Shape) -> None:
     needed = model_class(settings.method).bytes_needed(settings.method_settings, grid)
     needed += MODES[settings.warmup.mode].bytes_needed(settings.warmup, grid)
     if needed > _ALWAYS_AFFORDABLE and needed > (free := available_memory()):
-        scale = max(0.01, int(settings.scale * (0.7 * free / needed) ** 0.5 * 100) / 100)
+        scale = max(0.01, int(settings.scale * (_SPARE * free / needed) ** 0.5 * 100) / 100)
         raise FrameError(
             f"{settings.method} at {grid.width}×{grid.height} needs {needed / 1e9:.1f} GB of memory and "
             f"{free / 1e9:.1f} GB is free. Set scale={scale}; masks keep the source's size"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qos.frontend.fit import Fit
+from qos.frontend.trends import CONFIRMED
 from qos.frontend.view import View
 from qos.segmenter.detector import Detection, Detector
 from qos.segmenter.learner import CHANGE, Learner
@@ -14,7 +15,6 @@ from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
 from subtractors.lanes.team import Team
 
-_CONFIRMED = 0.15  # seconds that a misfit lasts before it is a scene change
 _LOST_WARMING_UP = 1.0  # seconds in all
 _ONE_CHANGE = 2.0  # seconds; changes nearer to each other than this are one event
 
@@ -70,34 +70,31 @@ class Engine:
         if detector:
             view = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
             self._follow(detector, view, learn)
-        is_changing, is_provisional, learned = self.phase is Phase.CHANGING, False, None
         # Freezing stops what the segmenter starts by itself, and not what the user has asked for.
-        if self.phase is not Phase.READY and (learn or self._is_asked or not detector):
-            mode = "" if self._is_asked or not detector else "robust"
-            learner = self.learner = self.learner or Learner(
-                settings, frame, self._team, mode, self._visitors
-            )
-            had_masks, own_view = learner.has_masks, learner.feed(frame, seconds)
-            learned = learner.taken
-            self._signal(Signal.SEEDED if had_masks and learner.has_masks else Signal.UNSEEDED)
-            if self.phase in (Phase.WARMING_UP, Phase.RECOVERING):
-                detector, view = learner.detector, own_view if had_masks and learner.has_masks else None
-                is_provisional = learn = True
-            was_changing = self._changing > 0 and not learner.has_masks
-            is_changing = self.phase is Phase.CHANGING or learner.restarted_for == CHANGE or was_changing
-        elif self.learner and self.phase is Phase.RECOVERING:
-            detector, is_provisional = self.learner.detector, True
-            view = detector.front(frame, seconds)
+        teaches = self.phase is not Phase.READY and (learn or self._is_asked or not detector)
+        own_view = self._teach(settings, frame, seconds) if teaches else None
+        learner = self.learner
+        if learner and self.phase in (Phase.WARMING_UP, Phase.RECOVERING):
+            detector, learn = learner.detector, teaches
+            view = own_view if teaches else detector.front(frame, seconds)
         if detector and view:
-            detection = detector.detect(view, learn, seconds, is_provisional)
+            detection = detector.detect(view, learn, seconds, is_provisional=detector is not self.settled)
         else:
             detection = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
-        is_abrupt = bool(view and view.is_abrupt and view.examined and self.phase is not Phase.WARMING_UP)
-        change_began = self._note_change(is_changing, is_abrupt, seconds)
-        outcome = Outcome(detection, self.phase, detector, change_began, learned)
-        if self.learner and self.learner.is_done:
-            self._adopt(self.learner)
+        learned = learner.taken if learner and teaches else None
+        outcome = Outcome(detection, self.phase, detector, self._note_change(view, seconds), learned)
+        if learner and learner.is_done:
+            self._adopt(learner)
         return outcome
+
+    def _teach(self, settings: Settings, frame: np.ndarray, seconds: float) -> View | None:
+        """Feed the learner. Gives its view if it can make a mask of that."""
+        mode = "robust" if self.settled and not self._is_asked else settings.warmup.mode
+        learner = self.learner = self.learner or Learner(settings, frame, self._team, mode, self._visitors)
+        had_masks, view = learner.has_masks, learner.feed(frame, seconds)
+        has_masks = had_masks and learner.has_masks
+        self._signal(Signal.SEEDED if has_masks else Signal.UNSEEDED)
+        return view if has_masks else None
 
     def _follow(self, settled: Detector, view: View, learn: bool) -> None:
         before = self.phase
@@ -114,9 +111,14 @@ class Engine:
         self.settled, self.learner, self._visitors, self._is_asked = learner.detector, None, None, False
         self._signal(Signal.CONVERGED)
 
-    def _note_change(self, is_changing: bool, is_abrupt: bool, seconds: float) -> float | None:
+    def _note_change(self, view: View | None, seconds: float) -> float | None:
+        """How long ago the scene change began that this frame confirms, if it does."""
+        learner, is_changing = self.learner, self.phase is Phase.CHANGING
+        if learner and not learner.has_masks:
+            is_changing |= learner.restarted_for == CHANGE or self._changing > 0
+        is_abrupt = bool(view and view.is_abrupt and view.examined and self.phase is not Phase.WARMING_UP)
         self._changing = self._changing + seconds if is_changing else 0.0
-        is_change, is_new = is_abrupt or self._changing > _CONFIRMED, self._calm > _ONE_CHANGE
+        is_change, is_new = is_abrupt or self._changing > CONFIRMED, self._calm > _ONE_CHANGE
         if self.phase is Phase.WARMING_UP:  # to start over once is no event
             self._lost_warming_up += seconds * is_changing
             is_change &= self._lost_warming_up > _LOST_WARMING_UP

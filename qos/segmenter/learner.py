@@ -15,7 +15,7 @@ from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
 from qos.warmup.base import Warmup, Work
 from qos.warmup.modes import MODES
-from qos.warmup.robust import RobustWarmup
+from subtractors.common.outline import difference
 from subtractors.lanes.team import Team
 
 BLACK, SETTLING, CHANGE = "black frames", "exposure settling", "scene change"
@@ -60,12 +60,14 @@ class Learner:
     def feed(self, frame: np.ndarray, seconds: float, looking_ahead: bool = False) -> View | None:
         """The frame's view, unless it was passed over."""
         self._tick(seconds)
-        if not isinstance(self.warmup, RobustWarmup):
-            view = self.detector.front.plain(frame)
-        elif (steady_view := self._steady_view(frame, seconds, looking_ahead)) is None:
+        front = self.detector.front
+        view = (
+            self._steady_view(frame, seconds, looking_ahead)
+            if self.warmup.IS_PROVISIONAL
+            else front.plain(frame)
+        )
+        if view is None:
             return None
-        else:
-            view = steady_view
         if self._final is None:
             self._learned += seconds
             self.latest = view.picture.copy()
@@ -74,7 +76,7 @@ class Learner:
         if not looking_ahead:
             self._seed_when_due(seconds)
         if not self.has_masks:
-            self.detector.front.learn(view, None, seconds)
+            front.learn(view, None, seconds)
         return view
 
     def skip(self, seconds: float) -> None:
@@ -129,7 +131,6 @@ class Learner:
         view = front.plain(frame)
         front.start(view.picture)
         if self._visitors and (behind := self._visitors.behind(view.picture)) is not None:
-            assert isinstance(self.warmup, RobustWarmup)
             self.warmup.hold(behind, self._visitors.mask)
             front.start(behind)
         return front(frame, seconds)
@@ -144,10 +145,10 @@ class Learner:
         if self._learned < _FIRST_MASKS and front.departure(view.motion, STILL) > _PANNING:
             return CHANGE
         is_settling = self._clock < _SETTLING_SECONDS and abs(front.trends.brightness) > _SETTLED_GAIN
-        return SETTLING if is_settling else None
+        return SETTLING if is_settling and not view.is_recoloured else None
 
     def _is_black(self) -> bool:
-        brightest = np.atleast_3d(self.latest).max(axis=2)
+        brightest = difference(self.latest, np.zeros_like(self.latest))
         return cv2.minMaxLoc(brightest, self.detector.front.watched)[1] < _BLACK_LEVEL
 
     def _restart(self, reason: str) -> None:
@@ -166,11 +167,7 @@ class Learner:
     def _seed_when_due(self, seconds: float) -> None:
         if self._final is None and not self.warmup.wants_more(looking_ahead=False):
             self._begin_last_seeding()
-        elif (
-            self._seeding is None
-            and self._learned >= self._seeding_due
-            and isinstance(self.warmup, RobustWarmup)
-        ):
+        elif self._seeding is None and self._learned >= self._seeding_due and self.warmup.IS_PROVISIONAL:
             self._seeding = self.warmup.seed(self.latest, is_final=False)
             self._seeding_due = self._learned * _RESEEDING_GROWTH
         self._work(_SEEDING_BYTES_A_SECOND * seconds)
@@ -192,7 +189,7 @@ class Learner:
             if (budget := budget - done) < 0:
                 return
         self._seeding, self.has_masks, self.is_done = None, True, self._final is not None
-        self.detector.front.set_scene(self.detector.model.background())
+        self.detector.front.reference.set_scene(self.detector.model.background())
         if self.is_done:
             self.detector.model.observations = None
 

@@ -11,9 +11,7 @@ class Phase(Enum):
     READY = "ready"  # only a settled model
     RELEARNING = "relearning"  # the settled model gives the masks while a learner works
     CHANGING = "changing"  # the settled model no longer fits, and the learner has no masks yet
-    RECOVERING = (
-        "recovering"  # the learner gives the masks; the settled model is kept in case the view returns
-    )
+    RECOVERING = "recovering"  # the learner gives the masks; the settled model waits for its view to return
 
 
 class Signal(Enum):

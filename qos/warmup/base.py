@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,9 @@ Work = Iterator[int]
 class Warmup(ABC):
     """Takes frames until `ended_by` is set, or until the input ends; then `seed` starts the model."""
 
+    # Whether it takes frames lined up and in one light, can seed before its end, and can `hold` visitors out.
+    IS_PROVISIONAL: ClassVar[bool] = False
+
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         self.settings, self.model = settings, model
         self.frames = self.looked_ahead = 0  # taken up to its end, and after it
@@ -28,6 +32,9 @@ class Warmup(ABC):
 
     @abstractmethod
     def feed(self, frame: np.ndarray) -> None: ...
+
+    def hold(self, scene: np.ndarray, held: np.ndarray) -> None:  # noqa: B027
+        """Before any frame: `scene` is what lies behind the objects that `held` marks."""
 
     def wants_more(self, looking_ahead: bool) -> bool:
         return self.ended_by is None
@@ -41,7 +48,7 @@ class Warmup(ABC):
         self.looked_ahead += 1
 
     @abstractmethod
-    def seed(self, latest: np.ndarray) -> Work: ...
+    def seed(self, latest: np.ndarray, is_final: bool = True) -> Work: ...
 
     @abstractmethod
     def report(self, final: bool = False) -> WarmupReport: ...

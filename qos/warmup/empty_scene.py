@@ -1,8 +1,8 @@
 """Finding the empty scene among frames, and which parts of each show it."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,16 +15,18 @@ from subtractors.common.outline import measure_outlines
 
 _PATCH = 0.1  # of the picture's side: how far away motion still counts against a pixel
 _SURROUNDINGS = 0.3  # of the picture's side
-_STILLEST = 0.08  # the share of the frames that give the first guess
+_LOWEST = 0.08  # the share of the frames in which the flicker is measured
 _FLICKER_WEIGHT = 2.5
-_WITNESSES = 16  # frames that are asked whether they agree with a view
-_PURIFIED_ODDS = 2.0  # how much more often than the stillest view the purified one is seen, to replace it
+_AVERAGED, _FOR_A_MEDIAN = 16, 7  # frames
 _MOVING = 0.05  # a blob with more of its pixels in motion cannot be background
 _SUPPORT_POWER, _GREATEST_ODDS = 0.3, 2.0
 _SAMPLED_RUNS, _ALONG = 40, np.array([0.15, 0.5, 0.85])  # the points of a blob at which frames are compared
 _WORK_OF_A_BLOB = 100_000  # takes about as long as so many bytes
-_SAME_VIEW = 0.7  # of those points
-_NEARNESS = (1 / (1 + (np.arange(256) / 4) ** 2) ** 2).astype(np.float32)  # by the levels between two values
+_SAME_VIEW, _FEWEST_VIEWS = 0.7, 2  # of those points; and frames that show so many
+_HELD_WEIGHT = 2  # times all frames, that a held view counts
+_PRIOR_VIEWS = 2  # that each side starts with
+_NEAR = 4  # levels
+_NEARNESS = (1 / (1 + (np.arange(256) / _NEAR) ** 2) ** 2).astype(np.float32)  # by the levels between values
 _OUTLINE_REACH = 2
 _MARGIN, _SQUARE = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 
@@ -73,13 +75,13 @@ class _Search:
         """The purified luma or, where there is none yet, the median."""
         if self.purified.all():
             return self.purified
-        median = median_of_slots(np.stack([_luma(study.picture) for study in _some(self.early, 7)], axis=1))
+        median = _median(_luma(study.picture) for study in _some(self.early, _FOR_A_MEDIAN))
         return np.where(self.purified == 0, median, self.purified)
 
     def typical(self, luma: np.ndarray) -> np.ndarray:
         """The mean of each pixel's values that are near `luma`."""
         total, weights = np.zeros(self.scene.shape, np.float32), np.zeros(self.shape, np.float32)
-        for study in _some(self.early, _WITNESSES):
+        for study in _some(self.early, _AVERAGED):
             weight = cv2.LUT(cv2.absdiff(_luma(study.picture), luma), _NEARNESS)
             total += study.picture * weight[:, None]
             weights += weight
@@ -94,14 +96,6 @@ class _Search:
             _paste(study.picture, cv2.compare(cost, least, cv2.CMP_LT), picture)
             least = cv2.min(least, cost)
         return picture
-
-    def support(self, picture: np.ndarray) -> np.ndarray:
-        """For each pixel, about how many witnesses agree with the picture."""
-        witnesses = _some(self.early, _WITNESSES)
-        agreeing = sum(
-            (distance(picture, each.picture) <= self.tolerance).view(np.uint8) for each in witnesses
-        )
-        return np.asarray(agreeing) + np.float32(0.5)
 
     def challenge(self, study: Study, tolerance: np.ndarray) -> Work:
         """Where the scene differs from a still part of a frame, the one with the outline has the object.
@@ -145,10 +139,11 @@ class _Search:
             (abs(seen - view[ys, :, xs].T[:, None]).max(axis=0) <= tolerance).mean(axis=1)
             for view in (self.scene, picture)
         )
-        if np.count_nonzero(with_picture > _SAME_VIEW) < 2:
+        if np.count_nonzero(with_picture > _SAME_VIEW) < _FEWEST_VIEWS:
             return math.inf
-        for_scene = with_scene.sum() + 2 * len(self.pictures) * self.held[ys, xs].mean()
-        return max(((for_scene + 2) / (with_picture.sum() + 2)) ** _SUPPORT_POWER, 1 / _GREATEST_ODDS)
+        for_scene = with_scene.sum() + _HELD_WEIGHT * len(self.pictures) * self.held[ys, xs].mean()
+        odds = (for_scene + _PRIOR_VIEWS) / (with_picture.sum() + _PRIOR_VIEWS)
+        return max(odds**_SUPPORT_POWER, 1 / _GREATEST_ODDS)
 
     def correct(self, limits: Sequence[np.ndarray]) -> Work:
         _paste(self.studies[0].picture, self.held.view(np.uint8), self.scene)
@@ -174,25 +169,17 @@ def find_objects(frames: Sequence[Kept], hints: Hints, objects: list[np.ndarray]
 def _find_large(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray]) -> Work:
     search = _Search(studies, _COARSE, hints)
     pictures, motion = search.pictures, np.stack([study.motion for study in studies])
-    stillest = _lowest(motion[: hints.early])
-    flicker = np.take_along_axis(motion, stillest, axis=0).mean(axis=0, dtype=np.float32)
+    flicker = _where_lowest(motion[: hints.early], motion[: hints.early])
     # What stands still in water for a while hides the flicker, which is then like that around it.
     around = cv2.blur(flicker, (int(_SURROUNDINGS * flicker.size**0.5) | 1,) * 2)
-    usual = median_of_slots(np.stack([study.motion for study in _some(search.early, 7)], axis=1))
-    search.tolerate(np.maximum(flicker, np.minimum(usual, around)))
-    search.scene = median_of_slots(
-        np.take_along_axis(pictures, stillest[:, :, None], axis=0).swapaxes(0, 1)
-    ).copy()
+    search.tolerate(np.maximum(flicker, np.minimum(_median(study.motion for study in search.early), around)))
     yield pictures.size
-    # In steady traffic the stillest frames hold the side of a lorry, and on water they hold what floats.
-    purified = search.typical(search.usual_luma())
-    is_rare = search.support(purified) > _PURIFIED_ODDS * search.support(search.scene)
-    _paste(purified, cv2.dilate(is_rare.view(np.uint8), _SQUARE), search.scene)
-    yield 2 * pictures.size
+    search.scene = search.typical(search.usual_luma())
+    yield pictures.size
     # First only the clearest differences: at the finer tolerance a blob may merge with noise around it.
     yield from search.correct([cv2.add(search.tolerance, search.tolerance), search.tolerance])
     distances = np.stack([distance(picture, search.scene) for picture in pictures])
-    search.tolerate(np.take_along_axis(motion, _lowest(distances), axis=0).mean(axis=0, dtype=np.float32))
+    search.tolerate(_where_lowest(motion, distances))
     objects[:] = map(search.objects, distances)
     _clear_nearest(objects, distances)
     yield 2 * pictures.size
@@ -202,7 +189,7 @@ def _find_small(studies: Sequence[Study], hints: Hints, objects: list[np.ndarray
     search = _Search(studies, _FINE, hints)
     search.scene = search.nearest(search.usual_luma(), objects)
     yield len(studies) * search.scene.size // 2
-    search.tolerate(median_of_slots(np.stack([study.motion for study in _some(studies, 7)], axis=1)))
+    search.tolerate(_median(study.motion for study in studies))
     yield from search.correct([cv2.add(search.tolerance, search.tolerance)])
     large = [search.resized(each) for each in objects]
     never_clear: np.ndarray = np.full(search.shape, 255, np.uint8)
@@ -222,17 +209,22 @@ def _clear_nearest(objects: list[np.ndarray], distances: np.ndarray) -> None:
         mask[is_cleared] = 0
 
 
-def _some(studies: Sequence[Study], count: int) -> Sequence[Study]:
-    return studies[:: -(-len(studies) // count)]
+def _some(items: Sequence[Any], count: int) -> Sequence[Any]:
+    return items[:: -(-len(items) // count)]
 
 
-def _lowest(costs: np.ndarray) -> np.ndarray:
-    """For each pixel, the few frames whose cost is least in a wide patch around it."""
+def _median(planes: Iterable[np.ndarray]) -> np.ndarray:
+    return median_of_slots(np.stack(_some(list(planes), _FOR_A_MEDIAN), axis=1))
+
+
+def _where_lowest(motion: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Each pixel's mean motion in the few frames whose cost is least in a wide patch around it."""
     side, (height, width) = int(_PATCH * costs[0].size ** 0.5) | 1, costs.shape[1:]
     pooled = np.stack([cv2.boxFilter(each, cv2.CV_32F, (side, side))[::2, ::2] for each in costs], axis=-1)
-    count = max(1, round(_STILLEST * len(costs)))
+    count = max(1, round(_LOWEST * len(costs)))
     chosen = np.moveaxis(np.argpartition(pooled, count - 1)[..., :count], -1, 0)
-    return chosen.repeat(2, axis=1).repeat(2, axis=2)[:, :height, :width]
+    chosen = chosen.repeat(2, axis=1).repeat(2, axis=2)[:, :height, :width]
+    return np.take_along_axis(motion, chosen, axis=0).mean(axis=0, dtype=np.float32)
 
 
 def _luma(picture: np.ndarray) -> np.ndarray:

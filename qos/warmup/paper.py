@@ -54,7 +54,7 @@ class PaperWarmup(ConvergingWarmup):
         )
         model.collect(frame, inner(self._targets, width))
 
-    def seed(self, latest: np.ndarray) -> Work:
+    def seed(self, latest: np.ndarray, is_final: bool = True) -> Work:
         count = inner(self.convergence.count, latest.shape[1])
         held = np.minimum(np.where(count > 0, count, self.frames), self.model.settings.samples)
         del self.convergence  # before the rest of the model's memory is touched, to keep the peak down

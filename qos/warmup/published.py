@@ -14,7 +14,7 @@ class PublishedStart(Warmup):
         if self.frames == self._needed:
             self.ended_by = "slots_filled"
 
-    def seed(self, latest: np.ndarray) -> Work:
+    def seed(self, latest: np.ndarray, is_final: bool = True) -> Work:
         self.model.seed(np.full((1, 1), self.frames, np.uint8), latest, as_published=True)
         yield 0
 

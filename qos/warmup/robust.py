@@ -10,13 +10,16 @@ from qos.warmup.frame_buffer import FrameBuffer, Kept
 from subtractors.base import Shape, Subtractor
 from subtractors.common.slots import NO_SLOT
 
-_PROBES_PER_DOUBLING, _DOUBLINGS = 4, 3  # beyond `lookahead_frames`
+_PROBES_PER_DOUBLING, _DOUBLINGS = 8, 3  # beyond `lookahead_frames`
 _CONTRADICTION, _AT_REST = 25, 4  # levels from the purified value, and from the frame before
 _FEWEST_CONTRADICTED = 12  # pixels
-_WITNESS_STRIDE = 8
+_WITNESS_STRIDE, _WITNESSES, _FEWEST_WITNESSES = 8, 4, 2
+_ROUNDING = 1e-3  # views, so that a whole number of them is not rounded down
 
 
 class RobustWarmup(ConvergingWarmup):
+    IS_PROVISIONAL = True
+
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         super().__init__(settings, model, modelled)
         self.buffer = FrameBuffer(model.shape, model.team)
@@ -32,7 +35,6 @@ class RobustWarmup(ConvergingWarmup):
         return super().bytes_needed(settings, shape) + FrameBuffer.bytes_needed(shape)
 
     def hold(self, scene: np.ndarray, held: np.ndarray) -> None:
-        """Before any frame: `scene` is what lies behind the objects that `held` marks."""
         self._prior, self._held = [self.buffer.study(scene, -1)], held
 
     def skips(self) -> bool:
@@ -66,7 +68,7 @@ class RobustWarmup(ConvergingWarmup):
             objects[0] |= ~np.bitwise_and.reduce(objects[1:])
         views = np.maximum(len(frames) - np.sum(np.stack(objects) >> 7, axis=0, dtype=np.uint8), 1)
         held = np.minimum(views, model.settings.samples)
-        share, seen = held / views.astype(np.float32), np.full(views.shape, 1e-3, np.float32)
+        share, seen = held / views.astype(np.float32), np.full(views.shape, _ROUNDING, np.float32)
         for frame, mask in zip(frames, objects, strict=True):
             model.collect(frame.frame, (seen * share).astype(np.uint8) | (mask & NO_SLOT))
             seen += mask == 0
@@ -88,7 +90,7 @@ class RobustWarmup(ConvergingWarmup):
         """Whether convergence failed, or something at rest has since contradicted its purified values."""
         if self.ended_by != "quorum" and not self._probes:
             return True
-        lately = (self.buffer.kept[::_WITNESS_STRIDE] + self._probes)[-_PROBES_PER_DOUBLING:]
+        lately = (self.buffer.kept[::_WITNESS_STRIDE] + self._probes[::2])[-_WITNESSES:]
         size = lately[0].fine.motion.shape[::-1]
         purified, modelled = (
             cv2.resize(each, size, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -98,5 +100,5 @@ class RobustWarmup(ConvergingWarmup):
             (cv2.absdiff(picture[:, 0], purified) > _CONTRADICTION) & (motion < _AT_REST)
             for picture, motion in (frame.fine for frame in lately)
         )
-        contradicted = (votes >= 2) & (purified != 0) & (modelled != 0)
+        contradicted = (votes >= _FEWEST_WITNESSES) & (purified != 0) & (modelled != 0)
         return cv2.countNonZero(cv2.medianBlur(contradicted.view(np.uint8), 3)) >= _FEWEST_CONTRADICTED

@@ -4,6 +4,7 @@ Where they differ, the one with the object has a step across the blob's outline.
 smoothly into its surroundings.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -74,3 +75,8 @@ def measure_outlines(
     sums = np.zeros((len(blobs.table), 4), np.int64)
     _walk(blobs.runs, (blobs.mask, foreground), pictures, blobs.bounds, reach, sums)
     return Outlines(*sums.T)
+
+
+def difference(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Between two images, in the channel that differs most."""
+    return reduce(cv2.max, cv2.split(cv2.absdiff(picture, other)))

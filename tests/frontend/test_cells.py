@@ -121,11 +121,12 @@ def test_trust_and_the_survey_of_the_light(size, rng):
         off_colour, seen & (tint > light._TINT + 2 * grain + light._TINT_PER_CHANGE * abs(change))
     )
     used = (trust.ravel() > 0) & ~off_colour
+    swell = light._SWELL * np.sqrt(flat[:, EE] / np.maximum(flat[:, COUNT], 1)) * (kinds.ravel() == PLAIN)
     expected = (
         seen.sum(),
-        (abs(change) > light._LOCAL_CHANGE + grain)[used].sum() / max(seen.sum(), 1),
+        (abs(change) > light._LOCAL_CHANGE + (1 + swell) * grain)[used].sum() / max(seen.sum(), 1),
+        (off_colour & (kinds.ravel() != BROKEN)).sum() / max(seen.sum(), 1),
         np.log((now[used].sum() + 1e-6) / (usual[used].sum() + 1e-6)),
-        abs((gain - 1) * usual + offset)[used].sum() / 3 / max(used.sum(), 1),
     )
     np.testing.assert_allclose(figures, expected, atol=1e-4)
 
@@ -191,7 +192,7 @@ def test_a_step_of_the_alignment_solves_the_weighted_normal_equations(channels, 
         weight = share / ((1 - share + 2 * alignment._UNEXPLAINED_FLOOR) * (cell[XX] + cell[YY] + 1e-6))
         matrix += weight * flow.T @ slopes @ flow
         vector += weight * flow.T @ (cell[[DX, DY]] - cell[[EX, EY]] * cell[DD] / cell[ED])
-    damping = alignment._DAMPING * (matrix[0, 0] + matrix[1, 1]) / 8 + 1e-6
+    damping = alignment._DAMPING * (matrix[0, 0] + matrix[1, 1]) + 1e-6
     expected = np.linalg.solve(matrix + damping * np.eye(4), vector).view(complex)
     matched, *step = alignment._solve(sums, centre, np.zeros((4, 5)))
     assert matched == pytest.approx(explained[explained > alignment._FAINTEST_MATCH].sum(), abs=1e-3)

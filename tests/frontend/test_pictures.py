@@ -8,6 +8,7 @@ from qos.frontend import light
 from qos.frontend import thumbnail as terms
 from qos.frontend.binning import binned
 from qos.frontend.edges import _COLOUR_WEIGHT, _FAINT, enlarged
+from qos.frontend.glance import unusual_shares
 from qos.frontend.thumbnail import CELL, CLIPPED, Thumbnail
 from subtractors.lanes.planes import inner, padded
 from subtractors.lanes.team import Team
@@ -134,8 +135,7 @@ def test_undoing_the_light_believes_the_scene_where_a_value_is_clipped(size, cha
     exposure = np.array([[rng.uniform(0.5, 1.6)] * 3, rng.uniform(-20, 20, 3)])
     field = rng.uniform(0.7, 1.4, size).astype(np.float32)
     for local in (None, field):
-        found = light.Light(exposure, local, False, 0.0, 0.0, np.empty(0), np.empty(0))
-        out = np.atleast_3d(light.undo(found, frame, scene, side, Team(1)))
+        out = np.atleast_3d(light.undo(exposure, local, frame, scene, side, Team(1)))
         values, known, (gain, offset) = np.atleast_3d(frame), np.atleast_3d(scene), exposure[:, :channels]
         factor = 1 if local is None else cv2.resize(1 / local, (width, height))[..., None]
         expected = np.clip((values - offset) / gain * factor, 0, 255)
@@ -143,3 +143,16 @@ def test_undoing_the_light_believes_the_scene_where_a_value_is_clipped(size, cha
         expected = np.where(values == 0, np.minimum(expected, known), expected)
         # A row that is shorter than a block is left as it is.
         np.testing.assert_allclose(out, expected if width * channels >= 32 else values, atol=0.6)
+
+
+@pytest.mark.parametrize("width", [32, 33, 70])
+@gray_and_colour
+@randomly
+def test_a_glance_counts_the_stretches_that_differ(width, channels, rng):
+    usual = rng.integers(20, 230, (16, width, channels), np.uint8)
+    change = rng.integers(-3, 4, (16, 1, 1)) + rng.integers(-5, 6, usual.shape)
+    valid, covered = np.full((16, width), 255, np.uint8), np.zeros((2, -(-width // CELL)), np.uint8)
+    valid[:4], covered[1] = 0, 1
+    stretches = change[4:8:2].reshape(2, -1)[:, : width * channels // 32 * 32].reshape(-1, 32)
+    expected = np.mean(abs(stretches).mean(axis=1) > 3), np.mean(abs(stretches.mean(axis=1)) > 1.5)
+    assert unusual_shares((usual + change).astype(np.uint8), usual, pad(valid), covered) == expected

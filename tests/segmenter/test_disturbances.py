@@ -193,12 +193,39 @@ def test_kde_learns_though_nine_frames_of_ten_are_frozen():
 
 
 @every_method
+def test_false_colour_under_an_automatic_range_stays_examined(method):
+    def coloured(heat, t):
+        stretch = 1 + 0.5 * (t >= 5) * (1 + np.sin(t / 6)) / 2
+        return cv2.applyColorMap(cv2.convertScaleAbs(heat - 50, alpha=stretch), cv2.COLORMAP_VIRIDIS)
+
+    heat, segmenter = SCENE[..., 1], quick(method)
+    pictures = [coloured(heat, 0)] * LEARNED + [coloured(with_box(heat, 20 + 2 * t), t) for t in range(50)]
+    results = [segmenter.process(frame) for frame in filmed(pictures)][LEARNED:]
+    assert min(result.examined for result in results) == 1
+    assert share_found(results) > 0.8
+
+
+def test_a_swell_is_no_lamp():
+    rng = np.random.default_rng(0)
+
+    def waves(sigma, depth):
+        noise = cv2.GaussianBlur(rng.normal(0, 1, (120, 160)), (0, 0), sigma)
+        return depth * noise / noise.std()
+
+    frames = list(filmed([120 + waves(1.5, 12) + waves(8, 4) for _ in range(80)]))
+    segmenter = quick("steady")
+    masks_of(segmenter, frames[:LEARNED])
+    front = segmenter._engine.settled.front
+    assert not any(front(frame, 0.04).is_lamp_switched for frame in frames[LEARNED:])
+    assert front.trends.unevenness < 1e-4
+
+
+@every_method
 def test_a_lamp_that_comes_on_is_learned_and_a_parcel_is_not(method):
     scene = with_box(backdrop(), 120, y=80)
     lit = scene * np.interp(np.arange(160), (60, 100), (1.35, 1))[:, None]
     lit[10:22, 20:44] = 245
     segmenter = quick(method)
     masks = masks_of(segmenter, filmed([backdrop()] * 70 + [scene] * 5 + [lit] * 90))
-    assert masks[77, 12:20, 22:42].mean() > 0.7 * 255
-    assert not masks[-1, :60].any()
-    assert masks[-1, 82:98, 122:138].mean() > 0.5 * 255
+    assert not masks[77:, :60].any()
+    assert masks[77:, 82:98, 122:138].mean(axis=(1, 2)).min() > 0.5 * 255

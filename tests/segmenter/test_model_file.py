@@ -86,7 +86,7 @@ def test_resuming_just_before_or_amid_what_is_compensated(method, change, tmp_pa
 @every_method
 @pytest.mark.parametrize(("stop", "is_provisional"), [(2, False), (20, True)])
 def test_a_model_saved_amid_a_recovery_works_on_the_new_view(method, stop, is_provisional, tmp_path):
-    after, segmenter = [~frame for frame in crossing(80, start=60)], quick(method)
+    after, segmenter = [frame[::-1] for frame in crossing(80, start=60)], quick(method)
     masks_of(segmenter, FRAMES[:50])
     report = segmenter.report
     last = [segmenter.process(frame) for frame in after[:stop]][-1]
