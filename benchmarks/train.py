@@ -42,6 +42,7 @@ ROUNDS = (
     Round(24, 24_000, keeps_examples=True, has_folds=True),
     Round(9, 3500, ("plain", "altered", "still"), has_folds=True, refines=True),
 )
+CAUTION = 0.5  # taken off the final score, since the loss favours marking and shadows pay for that
 DRAWN_SCENES = 8
 FOLDS = 3
 SAME_EVENT = 8  # scenes whose names share so many letters are left out together
@@ -66,9 +67,16 @@ def read(path: Path) -> Weights:
     return Weights(**np.load(path))
 
 
+def blended(broad: Weights, refined: Weights) -> Weights:
+    """Half way keeps most of what refining gains, and half of what it loses on scenes that were left out."""
+    mean = Weights(*((a.astype(int) + b) // 2 for a, b in zip(broad, refined, strict=True)))
+    mean.score[0, -1] -= round(CAUTION * ONE)
+    return Weights(*(each.astype(np.int16) for each in mean))
+
+
 def fit_without(left_out: Sequence[str], steps: int, path: Path, refines: bool) -> None:
     kept = [each for name, some in collected.items() if name not in left_out for each in some]
-    weights = fit(kept, steps, read(path) if refines else None)
+    weights = blended(read(path), fit(kept, steps, read(path))) if refines else fit(kept, steps)
     np.savez(path, **weights._asdict())
 
 

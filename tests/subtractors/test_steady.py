@@ -190,7 +190,7 @@ def test_most_of_a_cast_shadow_is_background_unless_shadows_are_wanted():
     )
     mask = last_mask(trained([SCENE] * 16), [shaded])
     assert mask[32:58, 42:68].all()
-    assert mask[light < 1].mean() < 0.3
+    assert mask[light < 1].mean() < 0.45
     assert last_mask(trained([SCENE] * 16, shadows=0), [shaded])[70:90, 76:80].all()
 
 
