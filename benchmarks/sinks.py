@@ -112,7 +112,7 @@ def main() -> None:
     parser = bench.parser(__doc__)
     parser.add_argument("video", type=Path)
     parser.add_argument("--frames", type=int, default=500)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5, help="0 measures only the delays")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting")
     arguments = parser.parse_args()
     footage, keys = bench.decode(arguments.video, arguments.frames), parse_assignments(arguments.set)
@@ -124,9 +124,11 @@ def main() -> None:
         Broker(Path(scratch)) as broker,
     ):
         notify = {"notify.webhook": receiver.url, "notify.mqtt": broker.url}
-        copied = bench.encode(Path("a.mp4"), bench.to_and_fro(footage, bench.FULL_HD), arguments.frames, FPS)
-        ffmpeg("-i", copied, "-c:v", "mjpeg", "-q:v", 4, "a.avi")
-        costs({"H.264, copied": copied, "MJPEG, encoded": Path("a.avi")}, keys, notify, arguments.rounds)
+        if arguments.rounds:
+            frames = bench.to_and_fro(footage, bench.FULL_HD)
+            copied = bench.encode(Path("a.mp4"), frames, arguments.frames, FPS)
+            ffmpeg("-i", copied, "-c:v", "mjpeg", "-q:v", 4, "a.avi")
+            costs({"H.264, copied": copied, "MJPEG, encoded": Path("a.avi")}, keys, notify, arguments.rounds)
         frames = staged(bench.tiled(footage[0], bench.FULL_HD))
         visit = bench.encode(Path("visit.mp4"), frames, sys.maxsize, FPS)
         delays(visit, keys | notify | {"clips.path": "clips"}, receiver, broker)
