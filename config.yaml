@@ -212,8 +212,7 @@ steady:
   median: 1
   # Evidence that makes foreground. Lower finds more. Allowed: a number from 0.2 to 10. [live]
   threshold: 1
-  # The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all. Gray
-  # video allows at most 0.22.
+  # The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all.
   # Allowed: a number from 0 to 0.9. [live]
   shadows: 0.9
   # Seconds that a stopped object stays foreground; 0 for ever. Allowed: a number from 0 to 1000000. [live]

@@ -30,4 +30,4 @@ def test_the_f_measure_on_the_sample(zoom, floor):
         counts.add(mask.copy(), Truth(labels))
         marked_shadow.append(mask[labels == SHADOW] > 0)
     assert counts.measures()["f_measure"] > floor
-    assert np.concatenate(marked_shadow).mean() < 0.22
+    assert np.concatenate(marked_shadow).mean() < 0.2

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from qos.evaluation.measures import FOREGROUND, OUTSIDE, UNKNOWN
+from qos.evaluation.measures import FOREGROUND, OUTSIDE, SHADOW, UNKNOWN
 from qos.pyav import av
 from training.clips import Clip, Random, smooth_noise
 from training.props import with_props
@@ -156,16 +156,20 @@ def _in_wind(clip: Clip, random: Random) -> Clip:
     return replace(clip, frames=frames, labels=labels)
 
 
-def _on_water(clip: Clip, random: Random) -> Clip:
-    """Ripples, swell, glints or foam over the background of a part of the view."""
+def _on_water(clip: Clip, random: Random, depth: float) -> Clip:
+    """Ripples of about `depth` levels, swell, glints or surf over the background of a part of the view."""
     height, width = clip.size
+    sizes = random.uniform(0.5, 1.3), random.uniform(1.3, 4), random.uniform(5, 14)
     waves = [
-        cv2.resize(smooth_noise(random, (3 * height, width), sigma), (3 * width, 3 * height))
-        for sigma in (random.uniform(0.6, 2.5), random.uniform(1, 5), random.uniform(5, 14))
+        cv2.resize(smooth_noise(random, (3 * height, width), size), (3 * width, 3 * height)) for size in sizes
     ]
+    # Only short waves are steep enough to differ much in brightness.
+    depths = np.minimum(depth * random.uniform((0.6, 0.2, 0), 1), (np.inf, 14 / sizes[1] ** 0.5, 5))
     shore = np.clip(1.5 * smooth_noise(random, clip.size, 60) + random.uniform(0, 2), 0, 1)
-    depth, swell = np.exp(random.uniform(np.log(2.5), np.log(32))), random.uniform(0, 0.9)
-    foam, crest = random.choice([0, random.uniform(20, 70)]), random.uniform(0.4, 1.8)
+    roll = random.uniform(-0.12, 0.12)
+    tide = np.arange(height)[:, None] / random.uniform(8, 40) + 0.4 * smooth_noise(random, clip.size, 25)
+    foam, crest = random.choice([0, 0, random.uniform(15, 50)]), random.uniform(-0.2, 0.8)
+    glint = random.uniform(-0.2, 0.2)  # crests or troughs are narrow and strong
     speeds, frames = np.exp(random.uniform(-1.6, 1.5, 3)) * (1, -1, 0.5), []
     for index, (frame, known, gust) in enumerate(
         zip(clip.frames, clip.labels, _gusts(clip, random), strict=True)
@@ -174,8 +178,9 @@ def _on_water(clip: Clip, random: Random) -> Clip:
         fine, coarse, slow = (
             wave[top : top + height, top % width :][:, :width] for wave, top in zip(waves, tops, strict=True)
         )
-        ripple = (fine + coarse + swell * slow) * (depth * (0.5 + gust))
-        ripple += foam * np.clip(swell * slow + (fine + coarse) * 0.4 - crest, 0, 1)
+        ripple = np.tensordot(depths.astype(np.float32), [fine + glint * fine * fine, coarse, slow], 1)
+        ripple *= 0.5 + gust
+        ripple += foam * np.clip((slow + fine + coarse) * 0.25 + np.sin(tide + index * roll) - crest, 0, 1)
         ripple *= shore * (known != FOREGROUND)
         frames.append(cv2.add(frame, cv2.merge([ripple.astype(np.float32)] * 3), dtype=cv2.CV_8U))
     return replace(clip, frames=frames)
@@ -219,6 +224,11 @@ def _recoloured(clip: Clip, random: Random, gain: float, saturation: float) -> C
     return clip.mapped(lambda frame: cv2.transform(frame, colours))
 
 
+def _negative(clip: Clip) -> Clip:
+    """Thermal video is shown both ways round, and what is dark in one scene is pale in the next."""
+    return clip.mapped(cv2.bitwise_not, lambda labels: np.where(labels == SHADOW, np.uint8(UNKNOWN), labels))
+
+
 def _compressed(clip: Clip, random: Random) -> Clip:
     if random.random() < 0.35:
         preset, key_every = random.choice(["ultrafast", "veryfast"]), random.choice([25, 50, 250])
@@ -237,25 +247,24 @@ def altered(clip: Clip, random: Random, is_still: bool) -> Clip:
         clip = slowed(clip, int(random.choice([2, 2, 3, 5])))
     if not is_still:
         clip = _framed(clip, random, np.exp(random.uniform(-0.5, 0.75)) / (1 + (clip.size[0] >= 480)))
-    gain = np.exp(random.uniform(-1.5, 0)) if chance(0.25) and not was_gray else random.uniform(0.8, 1.2)
-    is_gray, sigma = was_gray or chance(0.35), 0.0
+    gain = np.exp(random.uniform(-1.5, 0)) if chance(0.25) and not was_gray else random.uniform(0.8, 1.3)
+    ripples = random.uniform(1.5, 6) ** 2 * chance(1.5 * weather)
+    is_gray, sigma = was_gray or chance(0.5 if ripples else 0.35), 0.0
     if is_still or chance(0.1 if was_gray else 0.3):
         sigma = np.exp(random.uniform(np.log(0.5), np.log(2 + 5 * min(gain, 1))))
-    if was_gray and chance(0.3):  # thermal video is shown both ways round
-        clip = clip.mapped(cv2.bitwise_not)
+    if is_gray and chance(0.3):
+        clip = _negative(clip)
     clip = _recoloured(clip, random, gain, 0 if is_gray else random.uniform(0.4, 1.4))
     has_wind, props_are_in_front = chance(weather), chance(0.6)
     if has_wind and props_are_in_front:
         clip = _in_wind(clip, random)
-    if is_still or chance(0.3):
-        clip = with_props(clip, random, max(sigma, 0 if is_still else 2.5))
+    if is_still or chance(0.4):
+        clip = with_props(clip, random, max(sigma, 0 if is_still else 2.5), ripples)
     if has_wind and not props_are_in_front:
         clip = _in_wind(clip, random)
-    for change, share in (
-        (_on_water, 1.5 * weather),
-        (_under_clouds, weather / 1.5),
-        (_shimmering, weather / 2),
-    ):
+    if ripples:
+        clip = _on_water(clip, random, ripples)
+    for change, share in ((_under_clouds, weather / 1.5), (_shimmering, weather / 2)):
         if chance(share):
             clip = change(clip, random)
     if is_gray:

@@ -14,7 +14,7 @@ from qos.evaluation.scenes import Scene, as_gray
 Random = np.random.Generator
 _LEAD_IN, _STRETCH, _RUN_UP = 90, 150, 30  # frames of a long scene that one clip takes
 _LONG = 660  # frames; such a scene starts with a stretch that is fit for a warm-up
-_STILL_FRAMES = 60  # after the lead-in
+_STILL_FRAMES = 50  # after the lead-in
 
 
 @dataclass
@@ -111,6 +111,6 @@ def still(random: Random, clip: Clip | None) -> Clip:
     else:
         picture = random.uniform(50, 200) + pattern(random, size) * random.choice([0, 4, 10, 20, 35])
         frame = np.clip(picture, 5, 250).astype(np.uint8)
-    lead_in = int(random.choice([12, 30, 50]))
+    lead_in = int(random.choice([0, 0, 12, 30, 50]))
     count = lead_in + _STILL_FRAMES
     return Clip([frame] * count, [np.zeros(size, np.uint8)] * count, 25.0, lead_in)

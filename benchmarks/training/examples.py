@@ -19,16 +19,16 @@ from subtractors.steady.network import Weights
 from training.clips import Clip, Random
 
 WINDOW = (96, 128)
-IGNORED = 2  # beside the targets 0 and 1
-_WINDOWS, _FRAMES = 20, 24  # that a clip gives, and that they are drawn from
+GROUND, OBJECT, SHADED, IGNORED = range(4)  # what a pixel is known to be
+_FRAMES = 24  # of a clip, that its windows are drawn from
 _FEWEST_POSITIVES = 30  # pixels a frame; so that a nearly empty clip does not outweigh the rest
 
 
 class Example(NamedTuple):
-    cues: np.ndarray  # [y, x, cue]
+    cues: np.ndarray  # [y, cue, x]
     active: np.ndarray  # for each cell
     target: np.ndarray
-    weight: float  # such that the weighted errors of a clip add up to about 1 − F
+    weight: float  # such that the weighted errors of a clip's windows average about 1 − F
 
 
 def play(
@@ -63,12 +63,14 @@ def _frame_example(detector: Detector, view: View, labels: np.ndarray) -> tuple[
         labels, view.geometry.matrix(view.motion), size, flags=nearest, borderValue=SHADOW + 1
     )
     active = model.active[:, 1:-1].repeat(TILE, 0).repeat(LANES, 1)[: model.height, : model.width]
-    target = np.where(labels == FOREGROUND, 1, np.where(labels <= SHADOW, 0, IGNORED)).astype(np.uint8)
+    target = np.select(
+        [labels == FOREGROUND, labels == SHADOW, labels < SHADOW], [OBJECT, SHADED, GROUND], IGNORED
+    ).astype(np.uint8)
     cues = inner(model.cues, model.width).swapaxes(1, 2) * active[..., None].view(np.int8)
     return cues, active, target, detector.mask != 0
 
 
-def examples(clip: Clip, weights: Weights, random: Random, is_untrained: bool) -> list[Example]:
+def examples(clip: Clip, weights: Weights, random: Random, count: int, is_untrained: bool) -> list[Example]:
     """Windows are drawn by how much there is to get wrong in them, and weighted to make up for that."""
     labelled = [
         index for index, labels in enumerate(clip.labels) if index >= clip.lead_in and labels.min() <= SHADOW
@@ -91,13 +93,13 @@ def examples(clip: Clip, weights: Weights, random: Random, is_untrained: bool) -
     interest = np.array([_interest(*window[1:]) for window in windows])
     if not interest.sum():
         return []
-    positives = sum(np.count_nonzero(target == 1) for _, _, target, _ in frames)
-    false = sum(np.count_nonzero(mask & (target == 0)) for _, _, target, mask in frames)
-    scale = 2 * max(positives, _FEWEST_POSITIVES * len(frames)) + min(false, 2 * positives)
+    positives = sum(np.count_nonzero(target == OBJECT) for _, _, target, _ in frames)
+    false = sum(np.count_nonzero(mask & np.isin(target, (GROUND, SHADED))) for _, _, target, mask in frames)
+    scale = 2 * max(positives, _FEWEST_POSITIVES * len(frames)) + false
     odds = interest / interest.sum()
     return [
-        Example(*_padded(*windows[drawn][:3]), 1 / (odds[drawn] * _WINDOWS * scale))
-        for drawn in random.choice(len(windows), _WINDOWS, p=odds)
+        Example(*_padded(*windows[drawn][:3]), 1 / (odds[drawn] * scale))
+        for drawn in random.choice(len(windows), count, p=odds)
     ]
 
 
@@ -109,14 +111,13 @@ def _windows(planes: tuple[np.ndarray, ...], random: Random) -> Iterator[tuple[n
 
 
 def _interest(active: np.ndarray, target: np.ndarray, mask: np.ndarray) -> float:
-    counts = (active != 0) & (target != IGNORED)
-    wrong = np.count_nonzero(counts & (mask != target))
-    return (
-        float(wrong + 0.3 * np.count_nonzero(counts & (target == 1)) + 0.02 * np.count_nonzero(counts)) ** 0.8
-    )
+    counts, is_object = (active != 0) & (target != IGNORED), target == OBJECT
+    wrong, objects = np.count_nonzero(counts & (mask != is_object)), np.count_nonzero(counts & is_object)
+    return float(wrong + 0.3 * objects + 0.02 * np.count_nonzero(counts)) ** 0.8
 
 
 def _padded(cues: np.ndarray, active: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, ...]:
     rest = [(0, whole - part) for whole, part in zip(WINDOW, active.shape, strict=True)]
     target = np.pad(np.where(active, target, IGNORED), rest, constant_values=IGNORED)
-    return np.pad(cues, [*rest, (0, 0)]), np.pad(active, rest)[::TILE, ::TILE].copy(), target
+    cues = np.pad(cues, [*rest, (0, 0)]).swapaxes(1, 2).copy()
+    return cues, np.pad(active, rest)[::TILE, ::TILE].copy(), target

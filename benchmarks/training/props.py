@@ -12,6 +12,7 @@ from training.clips import Clip, Random, patch, pattern, smooth_noise
 _VISIBLE_NOISES, _VISIBLE_LEVELS = 3.5, 6.0  # an object is only labelled where it can be seen
 _BLUE_SKY = np.array([-1, 0, 0.6])  # what it does to the depth of a shadow, by channel
 _LOOKS_LAST = 12  # frames; while it moves, each new look is a new example
+_LEAST_WAY = 2.5  # in its own sizes; what is in view from the start must show what lies behind it
 _ROOM = 6  # pixels around a silhouette, for its blur
 
 
@@ -92,11 +93,12 @@ def _with_shadow(prop: _Prop, sun: _Sun, depth: float) -> _Prop:
     )
 
 
-def _path(random: Random, clip: Clip) -> np.ndarray:
+def _path(random: Random, clip: Clip, side: float) -> np.ndarray:
     """Its centre in each frame, or NaN while it is away. It moves about, and may stop for a while."""
     count, room = len(clip.frames), np.array(clip.size)
-    speed = np.exp(random.uniform(np.log(0.3), np.log(10))) * np.ones(count)
-    if random.random() < 0.5:
+    slowest = 0.3 if clip.lead_in else max(_LEAST_WAY * side / count, 0.3)
+    speed = np.exp(random.uniform(np.log(slowest), np.log(10 + slowest))) * np.ones(count)
+    if random.random() < 0.5 and clip.lead_in:
         stop = random.integers(max(clip.lead_in - 20, 0), count)
         speed[stop : stop + random.integers(30, 200)] = 0
     angle = random.uniform(0, 2 * np.pi)
@@ -184,16 +186,19 @@ def _sun(random: Random) -> _Sun:
     )
 
 
-def with_props(clip: Clip, random: Random, noise: float) -> Clip:
-    """`noise` is the deviation that the frames will have. A clip's objects are of one size."""
-    smallest, visible = random.choice([1.7, 8, 20]), max(_VISIBLE_NOISES * noise, _VISIBLE_LEVELS)
+def with_props(clip: Clip, random: Random, noise: float, ripples: float) -> Clip:
+    """`noise` and `ripples` are deviations that the frames will have. A clip's objects are of one size."""
+    smallest = max(random.choice([1.7, 8, 20]), min(ripples, 20))
+    visible = max(_VISIBLE_NOISES * noise, _VISIBLE_LEVELS, ripples)
     side = np.exp(random.uniform(np.log(smallest), np.log(0.6 * min(clip.size))))
     sun, count = (
         _sun(random) if random.random() < 0.5 else None,
         int(np.clip(0.5 * min(clip.size) / side, 1, 5)),
     )
     is_lane = side < 40 and random.random() < 0.2
-    paths = _lane(random, clip, side, count + 5) if is_lane else [_path(random, clip) for _ in range(count)]
+    paths = (
+        _lane(random, clip, side, count + 5) if is_lane else [_path(random, clip, side) for _ in range(count)]
+    )
     frames, labels = [frame.copy() for frame in clip.frames], [each.copy() for each in clip.labels]
     props: dict[int, _Prop] = {}
     for index, (frame, known) in enumerate(zip(frames, labels, strict=True)):

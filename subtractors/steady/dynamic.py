@@ -61,9 +61,11 @@ def find(statistics: np.ndarray) -> None:
     """Set FOUND to 1 where the background is dynamic."""
     if statistics[OCCUPIED].max() <= _MOSTLY_OCCUPIED and statistics[FOUND].max() <= _STILL_SO:
         return
-    known = statistics[[BLINKING, OCCUPIED, FOUND]].min(axis=0) > _STILL_SO
+    statistics[FOUND][statistics[[BLINKING, OCCUPIED, FOUND]].min(axis=0) > _STILL_SO] = 1
     stays = statistics[OCCUPIED] > _MOSTLY_OCCUPIED
     dynamic = stays & (statistics[BLINKING] > _MOSTLY_BLINKING)
+    if not dynamic.any():
+        return
     across, down, moved = (
         cv2.blur(plane, (_TRAVEL_SIDE, _TRAVEL_SIDE)) for plane in statistics[ACROSS:FOUND]
     )
@@ -74,7 +76,7 @@ def find(statistics: np.ndarray) -> None:
         blobs.sums((statistics[BLINKING] < _SOLID * statistics[OCCUPIED]).view(np.uint8)),
     )
     blobs.paint((blobs.sums(cells) < 255 * _MOST_OF_A_BLOB * area) | (solid > _CORE * area), cells, 0)
-    statistics[FOUND][known | (cv2.dilate(cells, _SQUARE) != 0)] = 1
+    statistics[FOUND][cv2.dilate(cells, _SQUARE) != 0] = 1
 
 
 def found(statistics: np.ndarray, size: tuple[int, ...]) -> np.ndarray | None:

@@ -43,6 +43,8 @@ CUES = (
     "colourfulness",
     "motion",
     "recent luma against the scene",
+    "chroma against the scene",
+    "edge in noises",
 )
 FULL = 127  # a cue is a signed byte, and this stands for 1
 # The bits of a pixel's marks: it has not matched a sample since it last stood out; it stands out; it is
@@ -94,6 +96,13 @@ def _edge(sample: Sample) -> Lanes:
 
 
 @step
+def _with_colour_of(planes: np.ndarray, x: int, pixel: Sample) -> Sample:
+    if len(planes) == 1:
+        return pixel
+    return Sample(load(planes, (0, x)), load(planes, (1, x)), load(planes, (2, x)), pixel.across, pixel.down)
+
+
+@step
 def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) -> Lanes:
     """Store the cues, and give the marks."""
     features, recent, valid, samples, noise, scene, activity = model
@@ -123,6 +132,8 @@ def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) 
         _squashed(f32(options.colourfulness), 3),
         _squashed(absdiff(now, lately) * gain, 6),
         _squashed((lately - ground) * gain, 4 * (spread + _LEAST_NOISE)),
+        _squashed(differences(pixel, _with_colour_of(scene[y], x, pixel))[1] * gain, 10),
+        _squashed(_edge(pixel), 2 * (texture_noise + _LEAST_NOISE)),
     )
     counts = inside(x, options.width) & (load(valid, (y, x)) != 0)
     for index, cue in enumerate(cues):

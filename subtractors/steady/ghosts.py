@@ -10,6 +10,7 @@ RESTED_UPDATES = 2  # that a blob lies still before its outline is tested
 LINGERED_SECONDS = 1.2  # after which it is tested even if it does not, as a ghost on water
 _RATIO = 2.0  # how much stronger its outline must be in the model than in the frame
 _REACH = 3  # the blur leaves a mask's edge this far from the object's
+_FAR_REACH = 10  # whoever swayed on the spot leaves a ghost only where the model always had them
 _FREE = 0.8  # of its outline must border on background, or it may be part of a standing person
 _FAINT_STEP = 3  # levels; no object has an outline as faint as this
 _MOSTLY = 0.8
@@ -26,7 +27,9 @@ def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, width:
     has_a_mean = (memory.covered > LINGERED_SECONDS / 2).view(np.uint8)
     has_lingered = blobs.sums(has_a_mean) > _MOSTLY * blobs.table[:, AREA]
     in_frame = np.where(has_lingered, np.minimum(in_frame, in_mean), in_frame)
-    lacks_outline = (in_model > _RATIO * in_frame) | (has_lingered & (in_frame < _FAINT_STEP * free))
+    far = measure_outlines(blobs, mask, (memory.scene, memory.features), _FAR_REACH)
+    is_faint = (in_frame < _FAINT_STEP * free) | (far.first_step > _RATIO * far.second_step)
+    lacks_outline = (in_model > _RATIO * in_frame) | (has_lingered & is_faint)
     is_ghost = lacks_outline & (free > _FREE * length)
     blobs.paint(~is_ghost, still, 0)
     return bool(is_ghost.any())

@@ -11,7 +11,6 @@ from subtractors.common.clock import rate
 from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
 from subtractors.steady import attention, dynamic, evidence, features, ghosts, learning, verdict
-from subtractors.steady.bridging import bridge
 from subtractors.steady.network import Weights, new_layers, shipped_weights
 
 _UPDATE_SECONDS = 0.15
@@ -19,8 +18,6 @@ _LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
 _NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
 _SLOW_TURN = 16  # every so many updates go to the long-lived half of the slots
 _DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
-_GRAY, _COLOURED = 1.5, 5.0  # levels of colourfulness
-_GRAY_SHADOW = 0.22  # the most of the light that a shadow may take in gray video
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
 
 
@@ -87,7 +84,7 @@ class Model(Subtractor):
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         self.observations = None
         self._judge(frame, learn)
-        mask = self._cleaned()
+        mask = self.filters.median(self.raw, self.settings.median, self.clean)
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
             shown &= inner(
@@ -128,7 +125,7 @@ class Model(Subtractor):
         valid, sensitivity = self._everywhere, 1 / self.settings.threshold
         if self.valid is not None:
             inner(valid := self._valid, self.width)[:] = self.valid
-        darkest_shadow, is_raw = 1.0 - self._deepest_shadow(), self.settings.median == 0
+        darkest_shadow, is_raw = 1.0 - self.settings.shadows, self.settings.median == 0
         self.team.run_stages(
             verdict.judge,
             verdict.stage_heights(self.height),
@@ -143,16 +140,6 @@ class Model(Subtractor):
             evidence.Options(sensitivity, darkest_shadow, self.colourfulness, learn, is_raw, self.width),
             self.raw,
         )
-
-    def _deepest_shadow(self) -> float:
-        """Without colour a shadow looks like a dark animal, and that is the worse one to miss."""
-        colour = min(max((self.colourfulness - _GRAY) / (_COLOURED - _GRAY), 0), 1)
-        return min(self.settings.shadows, _GRAY_SHADOW + colour)
-
-    def _cleaned(self) -> np.ndarray:
-        if self.settings.median:
-            bridge(self.raw, self.marks, self.width)
-        return self.filters.median(self.raw, self.settings.median, self.clean)
 
     def _learn(self, mask: np.ndarray) -> None:
         seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1

@@ -183,7 +183,8 @@ def encode(
     """From a row of tiles to their codes and their first contexts."""
     for x in blocks(width):
         is_active = active[row, x // LANES]
-        store(layers.is_active, (row, _first_cell(x)), where(lane_numbers() < _CELLS, is_active, 0))
+        in_picture = min(_CELLS, -((x - MARGIN - width) // TILE))
+        store(layers.is_active, (row, _first_cell(x)), where(lane_numbers() < in_picture, is_active, 0))
         if is_active:
             _encode_tile(cues, layers, weights.encode, row, x, width, work)
         elif layers.was_active[row, x // LANES]:

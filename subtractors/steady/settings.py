@@ -7,8 +7,7 @@ class Settings(MethodSettings):
     threshold: float = setting(1.0, "Evidence that makes foreground. Lower finds more.", ge=0.2, le=10)
     shadows: float = setting(
         0.9,
-        "The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all. "
-        "Gray video allows at most 0.22.",
+        "The largest share of the light that a shadow may take. Darker ones are foreground; 0 reports all.",
         ge=0,
         le=0.9,
     )

@@ -1,7 +1,5 @@
 """steady's kernels against plain NumPy and OpenCV, and what each ingredient is for."""
 
-from itertools import pairwise
-
 import cv2
 import numpy as np
 import pytest
@@ -9,8 +7,7 @@ import pytest
 from qos import Segmenter
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import measure_outlines
-from subtractors.lanes.planes import inner, padded
-from subtractors.steady.bridging import bridge
+from subtractors.lanes.planes import inner
 from subtractors.steady.evidence import CUES
 from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_VALUE, ONE, Weights, shipped_weights
 from tests.scenes import backdrop, filmed, with_box
@@ -101,6 +98,8 @@ def test_noise_and_cues_follow_the_formulas(size, channels, rng):
             "texture in noises": (texture / (noise[y, x, 2] + 0.5), 6),
             "luma against the scene": (departure, 32),
             "that in spreads": (abs(departure) / (spread + 0.5), 6),
+            "chroma against the scene": (differences(pixel, np.median(own, axis=0))[1], 10),
+            "edge in noises": (min(abs(pixel[-2:] - 128).sum(), 255) / (noise[y, x, 2] + 0.5), 2),
             "motion": (abs(pixel[0] - lately[y, x]), 6),
             "recent luma against the scene": ((lately[y, x] - np.median(own[:, 0])) / (spread + 0.5), 4),
         }
@@ -139,7 +138,7 @@ def plain_network(cues, active, weights):
 
     (height, width), weights = cues.shape[:2], Weights(*(each / ONE for each in weights))
     codes = limited(mixed(cues / 128, weights.encode)) * active[..., None]
-    cells = active.reshape(height // 4, 4, width // 32, 32).any(axis=(1, 3)).repeat(8, axis=1)[..., None]
+    cells = active.reshape(height // 4, 4, width // 4, 4).any(axis=(1, 3))[..., None]
     means = codes.reshape(height // 4, 4, width // 4, 4, -1).mean(axis=(1, 3))
     context = limited(mixed(means, weights.pool)) * cells
     for step, filters, mix in zip(DILATIONS, weights.context_filters, weights.context_mixes, strict=True):
@@ -190,7 +189,7 @@ def test_most_of_a_cast_shadow_is_background_unless_shadows_are_wanted():
     )
     mask = last_mask(trained([SCENE] * 16), [shaded])
     assert mask[32:58, 42:68].all()
-    assert mask[light < 1].mean() < 0.45
+    assert mask[light < 1].mean() < 0.3
     assert last_mask(trained([SCENE] * 16, shadows=0), [shaded])[70:90, 76:80].all()
 
 
@@ -315,26 +314,8 @@ def test_frozen_frames_do_not_stop_its_clocks(phase):
     assert sum(mask.any() for mask in masks) == pytest.approx(65, abs=15)
 
 
-@every_size
-@randomly
-def test_gaps_within_a_blob_are_bridged_where_all_stands_out(size, rng):
-    mask, marks = padded(*size), padded(*size)
-    inner(mask, size[1])[:], inner(marks, size[1])[:] = (
-        255 * (rng.random(size) < 0.45),
-        2 * (rng.random(size) < 0.8),
-    )
-    expected = inner(mask, size[1]).copy()
-    labels = cv2.connectedComponents(expected)[1]
-    for y in range(size[0]):
-        for left, right in pairwise(np.flatnonzero(labels[y])):
-            if labels[y, left] == labels[y, right] and inner(marks, size[1])[y, left + 1 : right].all():
-                expected[y, left:right] = 255
-    bridge(mask, marks, size[1])
-    np.testing.assert_array_equal(inner(mask, size[1]), expected)
-
-
 def test_a_smooth_dark_animal_in_gray_video_is_no_shadow():
-    ground, light = backdrop()[..., :1] / 8 + 140, np.ones((120, 160), np.float32)
-    cv2.ellipse(light, (80, 60), (22, 11), 0, 0, 360, 0.65, -1)
-    shaded = ground * cv2.GaussianBlur(light, (0, 0), 2)[..., None]
-    assert last_mask(trained([ground] * 16), [shaded])[light < 1].mean() > 0.7
+    ground, cover = backdrop()[..., :1] / 8 + 140, np.zeros((120, 160), np.float32)
+    cv2.ellipse(cover, (80, 60), (22, 11), 0, 0, 360, 1, -1)
+    animal = ground + (100 - ground) * cv2.GaussianBlur(cover, (0, 0), 1)[..., None]
+    assert last_mask(trained([ground] * 16), [animal])[cover > 0].mean() > 0.7
