@@ -33,6 +33,9 @@ class Subtractor(Stateful, ABC):
     STATE_BYTES: ClassVar[int] = 8  # roughly, for each pixel and channel, beside the samples
     FILL_OFFSETS: ClassVar[np.ndarray] = NO_NEIGHBOURS  # whose samples fill the slots that stay empty
     STARTS_FROM_ONE_FRAME: ClassVar[bool] = False  # as published; otherwise from a frame for each slot
+    NEGLIGIBLE_LIGHT: ClassVar[float] = (
+        1.5  # levels; a smaller change of exposure is not worth undoing for it
+    )
     PUBLISHED: ClassVar[bool] = True  # mode `none` must leave it as its authors describe it
 
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:

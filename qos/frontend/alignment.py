@@ -43,6 +43,17 @@ class Motion(NamedTuple):
 
 
 STILL = Motion()
+Compare = Callable[[Motion], np.ndarray]  # gives the cells' sums for the frame moved back by a motion
+
+
+def moved_back(picture: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, matrix, picture.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def still_valid(mask: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """The mask moved back, and 0 where that is out of view."""
+    return cv2.warpAffine(mask, matrix, mask.shape[::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
 
 
 @step
@@ -111,43 +122,48 @@ class _Trial(NamedTuple):
 
 
 class Aligner:
-    """Works in thumbnail pixels. `compare` gives the cells' sums for the frame moved back by a motion."""
+    """Works in thumbnail pixels."""
 
-    def __init__(self, centre: complex, shrink: int, compare: Callable[[Motion], np.ndarray]) -> None:
-        self._centre, self._compare, self.radius = centre, compare, abs(centre) + 1
+    def __init__(self, centre: complex, shrink: int) -> None:
+        self._centre, self.radius = centre, abs(centre) + 1
         self._precision, self._negligible = _PRECISION / shrink, _NEGLIGIBLE / shrink
         self._system = np.zeros((4, 5))
 
     def follow(
-        self, last: Motion, usual_match: float, pictures: Callable[[], tuple[np.ndarray, np.ndarray]]
+        self,
+        last: Motion,
+        usual_match: float,
+        compare: Compare,
+        details: Callable[[], tuple[np.ndarray, np.ndarray]],
     ) -> tuple[Motion, np.ndarray]:
         """The motion and its sums. It stays `last` unless another is clearly better."""
-        held = self._try(last)
-        best = self._refine(held)
+        held = self._try(last, compare)
+        best = self._refine(held, compare)
         if best.matched < _SEARCH_BELOW * usual_match:
-            shift = _peak_of_correlation(*pictures())
+            shift = _peak_of_correlation(*details())
             for start in {Motion(last.turn, shift), Motion(1, shift), STILL} - {last}:
-                best = max(best, self._refine(self._try(start)), key=lambda trial: trial.matched)
+                trial = self._refine(self._try(start, compare), compare)
+                best = trial if trial.matched > best.matched else best
         # To go on needs less proof than to start, and to come back needs none.
         is_gain = best.matched > min(_SEARCH_BELOW * usual_match, held.matched + _WORTH_A_JUMP * usual_match)
         is_moving = last != STILL and (best.motion == STILL or is_gain)
         if not (best is held or is_moving or _is_better(best.sums, held.sums)):
             best = held
         if best.motion != STILL and best.motion.distance(STILL, self.radius) < self._negligible:
-            best = self._try(STILL)
+            best = self._try(STILL, compare)
         return best.motion, best.sums
 
-    def _try(self, motion: Motion) -> _Trial:
-        sums = self._compare(motion)
+    def _try(self, motion: Motion, compare: Compare) -> _Trial:
+        sums = compare(motion)
         matched, shift, turn = _solve(sums, self._centre, self._system)
         return _Trial(motion, sums, matched, Motion(1 + turn / self.radius, shift))
 
-    def _refine(self, trial: _Trial) -> _Trial:
+    def _refine(self, trial: _Trial, compare: Compare) -> _Trial:
         for _ in range(_MOST_STEPS):
             enough = self._negligible if trial.motion == STILL else self._precision
             if trial.step.distance(STILL, self.radius) < enough:
                 break
-            further = self._try(trial.motion.after(trial.step))
+            further = self._try(trial.motion.after(trial.step), compare)
             if further.matched <= trial.matched:
                 break
             trial = further

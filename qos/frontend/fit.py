@@ -27,10 +27,6 @@ class Fit(Enum):
     STRAINED = "strained"  # for a while now it has taken much undoing: another model would do better
     CHANGED = "changed"  # another view, or colours that cannot be undone
 
-    @property
-    def is_change(self) -> bool:
-        return self is Fit.CHANGED
-
 
 @step
 def _hue(cell: np.ndarray, first: int) -> complex:
@@ -103,9 +99,8 @@ def _is_lost(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray, light: 
     return bool(seen >= max(_LEAST_WATCHED * kinds.size, _FEWEST_LANDMARKS) and altered > share * seen)
 
 
-def judge(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray, light: Light) -> Fit:
-    """GOOD or CHANGED, from the cells of one frame."""
-    if _is_lost(sums, kinds, landmarks, light):
-        return Fit.CHANGED
-    is_recoloured = _is_recoloured(sums.reshape(kinds.size, -1), kinds.ravel(), light.off_colour.ravel())
-    return Fit.CHANGED if is_recoloured else Fit.GOOD
+def has_changed(sums: np.ndarray, kinds: np.ndarray, landmarks: np.ndarray, light: Light) -> bool:
+    """From the cells of one frame."""
+    return _is_lost(sums, kinds, landmarks, light) or _is_recoloured(
+        sums.reshape(kinds.size, -1), kinds.ravel(), light.off_colour.ravel()
+    )

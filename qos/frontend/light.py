@@ -21,8 +21,9 @@ from subtractors.lanes.vector import LANES
 
 _PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
 _FAINTEST_TRUST = 1e-4
-_NEGLIGIBLE_LEVELS = 1.25  # by which an exposure moves black, or white
+_USUAL_LEVELS = (40, 200)  # most of a picture lies between them
 _DARK = 6.0  # levels added to both sides of a ratio, to steady it
+_CLIPPED_WEIGHT = 0.01  # of a channel in its pixel's gain, which it would understate
 _LOCAL_CHANGE = 0.035  # of a cell's level, that counts as another light
 _SWELL = 2.0  # times its ripples, that the level of a cell of water varies by itself
 _LOCAL_FROM, _LOCAL_FULLY = 0.10, 0.2  # shares of the view; a smaller patch may be a soft object
@@ -41,7 +42,7 @@ class Light(NamedTuple):
     exposure: np.ndarray  # [GAIN or OFFSET, channel]
     field: np.ndarray | None  # a further gain, at the thumbnail's size
     brightness: float  # the log of the view's mean level over the reference's
-    unevenness: float  # the mean size of the log of the gain that varies, without the rows'
+    pattern: np.ndarray | None  # the log of each cell's smooth local gain; None if the light is even
     log_gains: np.ndarray  # of each cell, beyond the exposure
     off_colour: np.ndarray  # the cells whose colour no light explains
     is_off_colour: bool  # many of them show the background
@@ -112,12 +113,14 @@ def _pixel_gains(
     for y in range(len(gains)):
         seen = brighter = darker = 0
         for x in blocks(width):
-            now = usual = f32(_DARK * channels)
+            now = usual = f32(0)
             counts = load(valid, (y, x)) != 0
             for channel in range(channels):
                 value = load(now_planes, (y, channel, x))
-                now += maximum(f32(value) - exposure[OFFSET, channel], 0) * (1 / exposure[GAIN, channel])
-                usual += f32(load(usual_planes, (y, channel, x)))
+                undone = maximum(f32(value) - exposure[OFFSET, channel], 0) * (1 / exposure[GAIN, channel])
+                weight = where(value < CLIPPED, f32(1), _CLIPPED_WEIGHT)
+                now += weight * (undone + _DARK)
+                usual += weight * (f32(load(usual_planes, (y, channel, x))) + _DARK)
                 counts &= value < CLIPPED
             gain = now / usual
             store(gains, (y, x), gain)
@@ -172,7 +175,7 @@ class LightEstimator:
             cells, kinds.ravel(), trust.ravel(), exposure, (log_gains.ravel(), off_colour.ravel())
         )
         banded = _pixel_gains((self._now.planes, self._reference.planes), valid, exposure, self._gains, width)
-        gains, field, unevenness = inner(self._gains, width), None, 0.0
+        gains, field, pattern = inner(self._gains, width), None, None
         least_banded = _BANDED_ROWS * len(gains) * seen / kinds.size
         if banded > least_banded:
             bands = np.empty(len(gains), np.float32)
@@ -187,11 +190,11 @@ class LightEstimator:
             changed = int(np.count_nonzero((abs(log_gains) > _LOCAL_CHANGE) & (trust > 0))) / max(seen, 1)
         changed *= min(1.0, seen / kinds.size / _SMALL_REGION)
         if changed > _LOCAL_FROM:
-            strength = min((changed - _LOCAL_FROM) / (_LOCAL_FULLY - _LOCAL_FROM), 1)
+            share = min((changed - _LOCAL_FROM) / (_LOCAL_FULLY - _LOCAL_FROM), 1)
             unlit = np.where(kinds == UNSEEN, -np.log(exposure[GAIN].mean()), np.nan).astype(np.float32)
-            local, unevenness = _local_gains(log_gains * strength, trust * ~off_colour, unlit, gains)
+            local, pattern = _local_gains(log_gains * share, trust * ~off_colour, unlit, gains)
             field = local if field is None else field * local
-        return Light(exposure, field, brightness, unevenness, log_gains, off_colour, tinted > _OFF_COLOUR)
+        return Light(exposure, field, brightness, pattern, log_gains, off_colour, tinted > _OFF_COLOUR)
 
 
 def spread(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -205,8 +208,8 @@ def spread(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
 
 def _local_gains(
     log_gains: np.ndarray, trust: np.ndarray, unlit: np.ndarray, gains: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """A smooth gain through the trusted cells.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gain of each pixel, and the log of a smooth gain through the trusted cells.
 
     Sun and lamps also make edges. So where neighbouring cells disagree with the smooth gain, each pixel
     may have its own, within the range that they span. `unlit` is the log gain that leaves a clipped cell as
@@ -223,7 +226,7 @@ def _local_gains(
     bounds = cv2.resize(np.exp(bounds + smooth[..., None]), None, fx=CELL, fy=CELL)[
         : len(gains), : gains.shape[1]
     ]
-    return np.minimum(np.maximum(gains, bounds[..., 0]), bounds[..., 1]), float(abs(smooth).mean())
+    return np.minimum(np.maximum(gains, bounds[..., 0]), bounds[..., 1]), smooth
 
 
 @kernel
@@ -246,9 +249,11 @@ def _undo(share: Share, pictures: tuple, factors: np.ndarray, offsets: np.ndarra
             store(out, (y, x), undone)
 
 
-def _is_negligible(exposure: np.ndarray) -> bool:
-    moves = (max(abs(offset), abs(255 * (gain - 1) + offset)) for gain, offset in exposure.T.tolist())
-    return max(moves) < _NEGLIGIBLE_LEVELS
+def strength(exposure: np.ndarray) -> float:
+    """The levels by which it moves a pixel, at most."""
+    return max(
+        abs(each * (gain - 1) + offset) for gain, offset in exposure.T.tolist() for each in _USUAL_LEVELS
+    )
 
 
 def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -265,7 +270,7 @@ def undo(
     team: Team,
 ) -> np.ndarray:
     """The picture in the scene's light. `side` is how many of its pixels make one of the thumbnail."""
-    if (field is None and _is_negligible(exposure)) or picture[0].size < LANES:
+    if picture[0].size < LANES:
         return picture
     height, width = picture.shape[:2]
     gain, offset = exposure[:, : picture.size // (height * width)].astype(np.float32)

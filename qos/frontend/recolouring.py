@@ -19,7 +19,7 @@ class Recolouring(Stateful):
     def __init__(self, comparison: Comparison, reference: Reference, channels: int) -> None:
         self._comparison, self._reference = comparison, reference
         self.picture = np.zeros(reference.mean.shape, np.uint8)  # the reference in the latest palette
-        self.thumbnail = Thumbnail(*self.picture.shape[:2], channels)  # of that
+        self.thumbnail = Thumbnail(len(self.picture), reference.thumbnail.width, channels)  # of that
 
     def restored(self) -> None:
         self.thumbnail.take(self.picture)

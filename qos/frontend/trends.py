@@ -17,7 +17,7 @@ _PLACE_SECONDS, _SHAKE_SECONDS = 0.4, 8.0
 _KNOCK, _KNOCK_SHAKES = 0.06, 8.0  # of the half diagonal, plus so many times the usual shake
 _AT_REST, _ROUGHLY_AT_REST = 4.0, 1.5  # times further off than it has lately moved; the second after a knock
 _STRONG_GAIN, _UNEVEN, _TURNED = math.log(1.8), 0.12, 0.01
-_LAMP = 0.015
+_LAMP = 0.015  # a change of the light, as a log
 _PATIENCE = 20.0  # seconds of any of those, after which the model is strained
 
 
@@ -26,7 +26,7 @@ class Trends(Stateful):
         "seconds",
         "brightness",
         "earlier_brightness",
-        "unevenness",
+        "pattern",
         "place",
         "unrest",
         "shake",
@@ -34,26 +34,27 @@ class Trends(Stateful):
         "recoloured_seconds",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, cells: tuple[int, ...]) -> None:
         self.seconds = self.strained_seconds = self.recoloured_seconds = 0.0
         self.brightness = self.earlier_brightness = 0.0  # running means, as logs against the reference
-        self.unevenness = 0.0  # of the light, as the slower of those means
+        self.pattern = np.zeros(cells, np.float32)  # of the light over the view, as the slower of those means
         self.place = np.array(STILL, np.complex128)  # the mean motion
         self.unrest = self.shake = 0.0  # the distance from that, lately and in the long run
 
-    def is_lamp(self, brightness: float, unevenness: float) -> bool:
-        """Whether a light that varies over the view is changing."""
-        change = abs(unevenness - self.unevenness) + abs(brightness - self.earlier_brightness) / 2
-        return unevenness > 0 and change > _LAMP
+    def is_lamp(self, pattern: np.ndarray | None) -> bool:
+        """Whether the light is changing more in some places than in others."""
+        return pattern is not None and bool((pattern - self.pattern).std() > _LAMP)
 
-    def follow_light(self, brightness: float, unevenness: float, seconds: float) -> bool:
+    def follow_light(self, brightness: float, pattern: np.ndarray | None, seconds: float) -> bool:
         """Whether it has just changed abruptly."""
         self.brightness += (brightness - self.brightness) * rate(seconds, _FLICKER_SECONDS)
         if self.seconds <= _SETTLING_SECONDS:  # or the tail of a settling exposure would count afterwards
             self.earlier_brightness = self.brightness
         change = self.brightness - self.earlier_brightness
         self.earlier_brightness += change * rate(seconds, _ABRUPT_SECONDS)
-        self.unevenness += (unevenness - self.unevenness) * rate(seconds, _ABRUPT_SECONDS)
+        self.pattern += ((0 if pattern is None else pattern) - self.pattern) * rate(seconds, _ABRUPT_SECONDS)
+        self.pattern *= abs(self.pattern) > TINY  # away from slow subnormal numbers
+        unevenness = 0 if pattern is None else abs(pattern).mean()
         is_strain = (
             abs(self.brightness) > _STRONG_GAIN or unevenness > _UNEVEN or abs(self.place[0] - 1) > _TURNED
         )

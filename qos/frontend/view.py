@@ -38,8 +38,9 @@ class Geometry(NamedTuple):
 @dataclass
 class View:
     picture: np.ndarray  # on the grid, in the model's coordinates and light
+    aligned: np.ndarray  # the same in the camera's light
     frame: np.ndarray  # the caller's, at the model's depth and scale
-    binned: np.ndarray  # that on the grid
+    binned: np.ndarray  # that on the grid, where the camera shows it
     geometry: Geometry
     region: np.ndarray | None  # at the source's size, 255 where to look; None for everywhere
     valid: np.ndarray | None = None  # likewise for `picture`: where it is watched and in view

@@ -77,11 +77,11 @@ class Detector(Stateful):
 
     def _without_remnants(self, view: View, mask: np.ndarray, seconds: float) -> np.ndarray:
         if view.is_lamp_switched:
-            self._remnants = self._remnants or Remnants(self.mask, view.picture)
+            self._remnants = self._remnants or Remnants(self.mask, view.aligned)
             self._remnants.switched()
         if not self._remnants:
             return mask
-        shown = self._remnants.withhold(view.picture, mask)
+        shown = self._remnants.withhold(view.aligned, mask)
         if (found := self._remnants.find(view.picture, mask, seconds)) is not None:
             self.model.adopt(view.picture, found)
             self.front.reference.adopt(view.picture, found)

@@ -98,7 +98,7 @@ class Engine:
 
     def _follow(self, settled: Detector, view: View, learn: bool) -> None:
         before = self.phase
-        self._signal(Signal.MISFITS if view.fit.is_change else Signal.FITS)
+        self._signal(Signal.MISFITS if view.fit is Fit.CHANGED else Signal.FITS)
         if self.phase is Phase.READY and (self._is_asked or (view.fit is Fit.STRAINED and learn)):
             self._signal(Signal.RELEARN)
         if self.phase is not before:

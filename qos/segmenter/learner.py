@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from qos.frontend.alignment import STILL
+from qos.frontend.fit import Fit
 from qos.frontend.view import View
 from qos.result import WarmupReport
 from qos.segmenter.detector import Detector, check_memory, shape_of
@@ -121,9 +121,9 @@ class Learner:
         front = self.detector.front
         if self.warmup.frames:
             view = front(frame, seconds)
-            self._misfit = self._misfit + seconds if view.fit.is_change else 0.0
+            self._misfit = self._misfit + seconds if view.fit is Fit.CHANGED else 0.0
             if not (reason := self._reason_to_restart(view, looking_ahead)):
-                return None if view.fit.is_change else view
+                return None if view.fit is Fit.CHANGED else view
             if looking_ahead and reason == CHANGE and self._learned >= _ENOUGH_SECONDS:
                 self.cut_short()
                 return None
@@ -139,10 +139,10 @@ class Learner:
         front = self.detector.front
         if self.warmup.frames == 1 and self._clock <= _BLACK_SECONDS and self._is_black():
             return BLACK
-        if view.fit.is_change:
+        if view.fit is Fit.CHANGED:
             patience = _MISFIT_SECONDS_AHEAD if looking_ahead else _MISFIT_SECONDS
             return CHANGE if self._misfit > min(patience, self._learned) else None
-        if self._learned < _FIRST_MASKS and front.departure(view.motion, STILL) > _PANNING:
+        if self._learned < _FIRST_MASKS and front.departure(view.motion) > _PANNING:
             return CHANGE
         is_settling = self._clock < _SETTLING_SECONDS and abs(front.trends.brightness) > _SETTLED_GAIN
         return SETTLING if is_settling and not view.is_recoloured else None

@@ -8,7 +8,6 @@ from subtractors.common.outline import difference
 
 _SETTLED, _PROVEN = 0.6, 1.6  # seconds after the switch: when they are noted, and when they must be unchanged
 _STILL_LEVELS, _MOSTLY = 20, 0.6  # lamps take seconds to warm up
-_LEAST_LEFT = 0.3  # of all that a blob has covered meanwhile; whoever comes and stops leaves a longer trail
 _MOVED_LEVELS, _LEAST_MOVED = 12, 0.02  # from the frame before; and the share of a blob that has, each way
 _BALANCE = 0.25  # the lesser of those two shares over the greater
 _REACH = np.ones((9, 9), np.uint8)
@@ -18,7 +17,7 @@ class Remnants:
     """Foreground that came with the light and has not stirred since. A visitor was there before, or moves."""
 
     def __init__(self, mask_before: np.ndarray, picture: np.ndarray) -> None:
-        self._was_clear, self._trails = cv2.dilate(mask_before, _REACH) == 0, mask_before.copy()
+        self._visited, self._trails = mask_before.copy(), mask_before.copy()  # since then
         self._visitors, self._last_mask, self._last_luma = mask_before, mask_before, _luma(picture)
         self.switched()
 
@@ -34,11 +33,11 @@ class Remnants:
         fewer, more = np.sort(
             [blobs.sums((cv2.subtract(*pair) > _MOVED_LEVELS).view(np.uint8)) for pair in pairs], 0
         )
-        has_moved = fewer > np.maximum(_LEAST_MOVED * blobs.table[:, AREA], _BALANCE * more)
-        blobs.paint(has_moved | (blobs.sums(self._visitors) > 0), visitors)
+        least = _LEAST_MOVED * blobs.table[:, AREA]
+        blobs.paint((fewer > np.maximum(least, _BALANCE * more)) | (blobs.sums(self._visitors) > 0), visitors)
         self._visitors = visitors & mask
-        # On a slow camera a small visitor is somewhere new in each frame.
-        blobs.paint(blobs.sums(self._last_mask) == 0, visitors)
+        self._visited |= self._visitors
+        blobs.paint(more > least, visitors)  # a dark car that comes into view only darkens, like a lamp
         self._last_mask, self._last_luma = mask, luma
         return visitors & mask
 
@@ -52,10 +51,11 @@ class Remnants:
         if self._seconds < _PROVEN:
             return None
         is_still = difference(picture, self._noted) < _STILL_LEVELS
+        was_clear = cv2.dilate(self._visited, _REACH) == 0
         found, trails = np.zeros_like(mask), Blobs(self._trails)
-        left, still = trails.sums(mask), trails.sums(mask * (is_still & self._was_clear))
-        trails.paint((still > _MOSTLY * left) & (left > 255 * _LEAST_LEFT * trails.table[:, AREA]), found)
-        return cv2.dilate(found, _REACH) * self._was_clear
+        still = trails.sums((is_still & was_clear).view(np.uint8))
+        trails.paint(still > _MOSTLY * trails.table[:, AREA], found)
+        return cv2.dilate(found, _REACH) * was_clear
 
 
 def _luma(picture: np.ndarray) -> np.ndarray:

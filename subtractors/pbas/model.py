@@ -206,6 +206,7 @@ def _measure_seed(share: Share, arrays: _Arrays, held: np.ndarray, weights: np.n
 class Model(Subtractor):
     STATE = (*Subtractor.STATE, "minima", "controls", "gradient_total")
     STATE_BYTES = 52
+    NEGLIGIBLE_LIGHT = 3.0
     FILL_OFFSETS = _NEIGHBOURS
 
     def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:

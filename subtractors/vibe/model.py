@@ -81,6 +81,7 @@ def _update(
 
 class Model(Subtractor):
     FILL_OFFSETS = _NEIGHBOURS
+    NEGLIGIBLE_LIGHT = 4.0
     STARTS_FROM_ONE_FRAME = True
 
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:

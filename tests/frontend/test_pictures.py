@@ -103,7 +103,10 @@ def test_each_pixels_gain_and_the_rows_that_changed_as_one(size, channels, rng):
     gains, planes = padded(*size, dtype=np.float32), (thumbnail_of(now).planes, thumbnail_of(usual).planes)
     banded = light._pixel_gains(planes, pad(valid * np.uint8(255)), exposure, gains, size[1])
     undone = np.maximum(now - offset, 0) / gain
-    expected = (undone.mean(axis=2) + light._DARK) / (np.atleast_3d(usual).mean(axis=2) + light._DARK)
+    weights = np.where(now < CLIPPED, 1, light._CLIPPED_WEIGHT)
+    expected = np.divide(
+        *(np.sum(weights * (np.atleast_3d(each) + light._DARK), 2) for each in (undone, usual))
+    )
     np.testing.assert_allclose(inner(gains, size[1]), expected, rtol=1e-4)
     valid &= now.max(axis=2) < CLIPPED
     changed = np.max(

@@ -217,7 +217,7 @@ def test_a_swell_is_no_lamp():
     masks_of(segmenter, frames[:LEARNED])
     front = segmenter._engine.settled.front
     assert not any(front(frame, 0.04).is_lamp_switched for frame in frames[LEARNED:])
-    assert front.trends.unevenness < 1e-4
+    assert abs(front.trends.pattern).mean() < 1e-4
 
 
 @every_method
@@ -229,3 +229,16 @@ def test_a_lamp_that_comes_on_is_learned_and_a_parcel_is_not(method):
     masks = masks_of(segmenter, filmed([backdrop()] * 70 + [scene] * 5 + [lit] * 90))
     assert not masks[77:, :60].any()
     assert masks[77:, 82:98, 122:138].mean(axis=(1, 2)).min() > 0.5 * 255
+
+
+@every_method
+def test_a_dark_car_that_comes_in_as_a_lamp_is_switched_is_shown(method):
+    lit = SCENE * np.interp(np.arange(160), (60, 100), (1.35, 1))[:, None]
+    results = run(method, [lit] * 2 + [with_box(lit, 152 - 4 * t, size=40, value=10) for t in range(8)])
+    assert min(result.mask[55:85, 155:].mean() for result in results[2:]) > 0.7 * 255
+
+
+def test_what_a_nudge_brings_into_view_under_a_lamp_is_learned_in_the_scenes_light():
+    lamp, segmenter = np.interp(np.arange(160), (60, 100), (1.35, 1))[:, None], quick("steady")
+    masks_of(segmenter, filmed([SCENE] * LEARNED + [SCENE * lamp] * 5 + [seen(7) * lamp] * 45))
+    assert abs(segmenter.background()[:, :6].mean() - seen(7)[:, :6].mean()) < 8
