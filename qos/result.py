@@ -75,6 +75,11 @@ class Result:
             return "examined"
         return "partly_examined" if self.examined else "unexamined"
 
+    @property
+    def nbytes(self) -> int:
+        """Of the mask and the image, which is about what keeping it costs."""
+        return self.mask.nbytes + (0 if self.image is None else self.image.nbytes)
+
     @cached_property
     def convergence(self) -> np.ndarray:
         """(H, W) float32: each pixel's way to convergence, from 0 to 1 (converged)."""

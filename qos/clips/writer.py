@@ -61,8 +61,7 @@ class ClipWriter:
             self._put(partial(self._close, clip), 0, may_refuse=False)
 
     def add_snapshot(self, name: str, result: Result) -> None:
-        nbytes = result.mask.nbytes + (0 if result.image is None else result.image.nbytes)
-        self._put(partial(self._write_snapshot, name, result), nbytes)
+        self._put(partial(self._write_snapshot, name, result), result.nbytes)
 
     def finish(self) -> None:
         """Wait until all is written."""

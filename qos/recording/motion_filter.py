@@ -15,7 +15,6 @@ class _Offer(NamedTuple):
     result: Result
     status: Status
     seconds: float  # since the frame before
-    nbytes: int
 
 
 class MotionFilter:
@@ -39,10 +38,9 @@ class MotionFilter:
             return [(result, status)]
         if any(event.kind == "gap" for event in result.events):
             self.cut_seconds, seconds = self.cut_seconds + seconds, 0.0
-        nbytes = result.mask.nbytes + (0 if result.image is None else result.image.nbytes)
         held = self._held
-        held.append(_Offer(result, status, seconds, nbytes))
-        self._held_bytes += nbytes
+        held.append(_Offer(result, status, seconds))
+        self._held_bytes += result.nbytes
         motion = [e for e in (result.ongoing, *result.events) if e and e.kind == "motion"]
         if event := next((event for event in motion if event.end == result.time), None):
             self._drop_while(lambda: held[0].result.time < event.start)
@@ -61,6 +59,6 @@ class MotionFilter:
     def _drop_while(self, condition: Callable[[], bool]) -> None:
         while self._held and condition():
             offer = self._held.popleft()
-            self._held_bytes -= offer.nbytes
+            self._held_bytes -= offer.result.nbytes
             self._dropped += 1
             self.cut_seconds += offer.seconds

@@ -30,14 +30,19 @@ def shift(old: Bounds, new: Bounds, expected: Vector = (0.0, 0.0)) -> Vector:
 
 def shift_in_view(old: Bounds, new: Bounds, view: tuple[int, int], expected: Vector) -> Vector:
     """Like `shift`, but an edge at the border of the view has no say: it is not the object's own."""
-    agreed = list(shift(old, new, expected))
-    for axis in (0, 1):
-        is_low_cut = old[axis] <= 0 or new[axis] <= 0
-        is_high_cut = old[axis + 2] >= view[axis] or new[axis + 2] >= view[axis]
-        if is_low_cut != is_high_cut:
-            edge = axis + 2 * is_low_cut
-            agreed[axis] = new[edge] - old[edge]
-    return agreed[0], agreed[1]
+    return (
+        _edges_shift(old[0], old[2], new[0], new[2], view[0], expected[0]),
+        _edges_shift(old[1], old[3], new[1], new[3], view[1], expected[1]),
+    )
+
+
+def _edges_shift(
+    low: float, high: float, new_low: float, new_high: float, side: int, expected: float
+) -> float:
+    is_low_cut, is_high_cut = low <= 0 or new_low <= 0, high >= side or new_high >= side
+    if is_low_cut == is_high_cut:
+        return _median(new_low - low, new_high - high, expected)
+    return new_high - high if is_low_cut else new_low - low
 
 
 def _median(a: float, b: float, c: float) -> float:

@@ -1,7 +1,7 @@
 """One object's way through the view."""
 
 import math
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from qos.objects import Box, Point, TrackedObject
@@ -20,7 +20,8 @@ class Track:
     def __init__(self, id: int, blob: Sequence[float], time: float, view: tuple[int, int]) -> None:
         """`blob` is a row of `find_blobs`, and `view` the frame's width and height."""
         self.id, self._view = id, view
-        self._trail: deque[tuple[float, Point]] = deque()
+        self._trail: tuple[Point, ...] = ()  # objects share it, since it seldom changes
+        self._trail_times: list[float] = []
         self._take(blob, time)
         self._bounds, self.placed = self._blob, time  # while it shares a blob, its own part of that
         self.velocity = 0.0, 0.0
@@ -61,26 +62,25 @@ class Track:
 
     def rename(self, id: int) -> None:
         """It may be another thing now, which must earn its own place as motion."""
-        self.id, self._trail = id, deque([(self.seen, self.centroid)])
+        self.id, self._trail, self._trail_times = id, (self.centroid,), [self.seen]
         if self.is_real:
             self.is_real, self.fits, self.log_fits = False, 0.0, 0.0
             self.progress.rest(self._blob, self.seen)
 
     def as_object(self) -> TrackedObject:
-        left, top, right, bottom = map(int, self._blob)
-        trail = (*[point for time, point in self._trail if time < self.seen], self.centroid)
-        box = Box(left, top, right - left, bottom - top)
+        left, top, right, bottom = self._blob
+        trail = self._trail if self._trail_times[-1] == self.seen else (*self._trail, self.centroid)
+        box = Box(int(left), int(top), int(right - left), int(bottom - top))
         return TrackedObject(self.id, box, self.centroid, self.area, trail, self.progress.moving_since)
 
     def _take(self, blob: Sequence[float], time: float) -> None:
         left, top, right, bottom, area, x, y = blob
         self._blob: Bounds = (left, top, right, bottom)
         self.area, self.size, self.centroid, self.seen = int(area), math.sqrt(area), (x, y), time
-        trail = self._trail
-        while trail and trail[0][0] < time - _TRAIL_SECONDS:
-            trail.popleft()
-        if not trail or time - trail[-1][0] >= _TRAIL_SECONDS / _TRAIL_POINTS:
-            trail.append((time, self.centroid))
+        times = self._trail_times
+        if not times or time - times[-1] >= _TRAIL_SECONDS / _TRAIL_POINTS:
+            expired = bisect_left(times, time - _TRAIL_SECONDS)
+            self._trail, self._trail_times = (*self._trail[expired:], self.centroid), [*times[expired:], time]
 
     def _steer(self, time: float) -> None:
         (vx, vy), seconds = self.velocity, time - self.placed

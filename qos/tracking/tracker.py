@@ -11,6 +11,7 @@ from qos.tracking.clutter import Clutter
 from qos.tracking.matching import match
 from qos.tracking.onset import Onset
 from qos.tracking.track import Track
+from subtractors.common.blobs import AREA
 
 MAX_OBJECTS = 200  # the largest blobs of a frame; so many lost objects are remembered too
 GAP_SECONDS, _HIDDEN_SECONDS = 1.5, 3.0  # for which an object may be missing, or merged with another
@@ -40,7 +41,7 @@ class Tracker:
         self._time, interval = time, max(time - self._time, 1e-3)
         self._clutter.next_frame()
         if len(blobs) > MAX_OBJECTS:
-            blobs = blobs[np.argpartition(blobs[:, 4], -MAX_OBJECTS)[-MAX_OBJECTS:]]
+            blobs = blobs[np.argpartition(blobs[:, AREA], -MAX_OBJECTS)[-MAX_OBJECTS:]]
         present = self._follow(blobs, time, interval)
         self._onset.judge(present, interval, settings)
         return sorted(track.as_object() for track in present)
