@@ -96,6 +96,11 @@ input:
   live: null
   # Play a file again and again, for tuning. Allowed: true or false. [restart]
   loop: false
+  # Seconds into a file at which to begin. Allowed: a number from 0 to 1000000000. [restart]
+  start: 0
+  # Seconds into a file at which to stop. Unset: its end.
+  # Allowed: a number above 0 and at most 1000000000, or null. [restart]
+  end: null
   # Keep trying if a camera or stream is not up at the start. Allowed: true or false. [restart]
   wait: false
   # Seconds without a frame after which a camera or stream counts as lost. Opening may take 5 more.

@@ -11,6 +11,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qos.archive.rows import ScannedEvent as ScannedEvent
+    from qos.archive.rows import ScannedFile as ScannedFile
+    from qos.archive.scan import scan as scan
     from qos.errors import QosError as QosError
     from qos.errors import SettingsError as SettingsError
     from qos.events import Event as Event
@@ -28,6 +31,8 @@ _HOMES = {
     "Event": "qos.events",
     "QosError": "qos.errors",
     "Result": "qos.result",
+    "ScannedEvent": "qos.archive.rows",
+    "ScannedFile": "qos.archive.rows",
     "Segmenter": "qos.segmenter.segmenter",
     "Settings": "qos.settings.schema",
     "SettingsError": "qos.errors",
@@ -35,6 +40,7 @@ _HOMES = {
     "load_config": "qos.settings.load",
     "read_events": "qos.recording.reader",
     "read_recording": "qos.recording.reader",
+    "scan": "qos.archive.scan",
     "segment": "qos.pipeline.segment",
 }
 __all__ = list(_HOMES)

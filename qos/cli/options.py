@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -38,6 +39,15 @@ def settings_options(function: Function) -> Function:
         type=click.Path(path_type=Path),
         help=f"Settings file; {os.devnull} for none. Default: ./config.yaml if there is one.",
     )(function)
+
+
+def seconds(text: str) -> float:
+    """An option's type: seconds, or a timecode."""
+    if not re.fullmatch(r"(\d{1,9}:([0-5]?\d:)?[0-5]?\d|\d{1,9})(\.\d{1,9})?", text.strip()):
+        raise click.BadParameter(
+            f"{text!r} is neither seconds nor a timecode, such as 90, 1:30 or 0:01:30.5."
+        )
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
 def chosen_settings(

@@ -10,7 +10,7 @@ import click
 
 from qos.cli.interrupts import interrupts
 from qos.cli.messages import report
-from qos.cli.options import overrides, settings_from, settings_options
+from qos.cli.options import overrides, seconds, settings_from, settings_options
 from qos.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _LAST_WORD_SECONDS = 0.5
 _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
+  qos-bgs scan PATH...      Find the motion in many videos, and write a report.
   qos-bgs evaluate FOLDER   Score labelled scenes in CDnet's layout.
   qos-bgs inspect SOURCE    Draw why the warm-up decided as it did.
   qos-bgs config            Print every setting as commented YAML."""
@@ -43,6 +44,10 @@ Other commands, each with its own --help:
     help="auto: a window if one can open, else a browser page for a live source, a progress bar for a file.",
 )
 @click.option("--max-frames", metavar="N", type=click.IntRange(min=1), help="Stop after N frames.")
+@click.option(
+    "--from", "start", type=seconds, metavar="TIME", help="Begin here in a file: 90, 1:30 or 0:01:30.5."
+)
+@click.option("--to", "end", type=seconds, metavar="TIME", help="Stop here.")
 @click.option("--load-model", metavar="FILE", help="Start from a saved model instead of a warm-up.")
 @click.option("--save-model", metavar="FILE", help="Save the model on exit.")
 @click.version_option(package_name="qos-bgs", message="qos-bgs %(version)s")
@@ -55,6 +60,8 @@ def command(
     overwrite: bool,
     view: str | None,
     max_frames: int | None,
+    start: float | None,
+    end: float | None,
     load_model: str | None,
     save_model: str | None,
 ) -> None:
@@ -67,6 +74,8 @@ def command(
         "source": source,
         "output.overwrite": overwrite or None,
         "view.kind": view,
+        "input.start": start,
+        "input.end": end,
         "model.load": load_model,
         "model.save": save_model,
     }

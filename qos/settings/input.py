@@ -1,8 +1,8 @@
 """The section that sources read."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from qos.rates import ASSUMED_FPS, SNAPSHOT_FPS
 from subtractors.section import Section, setting
@@ -23,6 +23,10 @@ class InputSettings(Section):
         None, "Whether the source is live (newest frame, reconnect). Unset: decided from its name.", "restart"
     )
     loop: bool = setting(False, "Play a file again and again, for tuning.", "restart")
+    start: float = setting(0.0, "Seconds into a file at which to begin.", "restart", ge=0, le=10**9)
+    end: float | None = setting(
+        None, "Seconds into a file at which to stop. Unset: its end.", "restart", gt=0, le=10**9
+    )
     wait: bool = setting(False, "Keep trying if a camera or stream is not up at the start.", "restart")
     timeout: float = setting(
         5.0,
@@ -54,3 +58,9 @@ class InputSettings(Section):
     range: Annotated[tuple[Count16, Count16], AfterValidator(_rising)] | None = setting(
         None, "The 16-bit counts that become black and white. Unset: they follow the scene.", "relearn"
     )
+
+    @model_validator(mode="after")
+    def _ends_after_its_start(self) -> Self:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError(f"end (--to, {self.end:g}) must be later than start (--from, {self.start:g}).")
+        return self

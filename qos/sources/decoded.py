@@ -6,7 +6,7 @@ from contextlib import closing
 
 from qos.limits import check_size
 from qos.sources.base import Frame
-from qos.sources.reports import Damage, Picture, Properties, Reports
+from qos.sources.reports import Damage, Picture, Properties, Reports, Sought
 from qos.sources.threaded import Frames, ThreadedSource
 
 
@@ -27,6 +27,8 @@ class DecodedSource(ThreadedSource):
                         self._opened(report)
                     case Damage(at_end):
                         self._damaged(number, at_end)
+                    case Sought(frames):
+                        number = frames
                     case Picture(image, seconds, captured, batch):
                         number += 1
                         yield Frame(image, number, seconds, captured, batch=batch)

@@ -6,9 +6,11 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from qos.pyav import av
 from qos.rates import ASSUMED_FPS
@@ -16,7 +18,9 @@ from qos.sources.base import Deferred
 from qos.sources.losses import LossCheck
 from qos.sources.packets import COPIED_CODECS, PacketKeeper
 from qos.sources.pixels import Converter
-from qos.sources.reports import Damage, Picture, Properties, ReadError, Reports
+from qos.sources.reports import Damage, Picture, Properties, ReadError, Reports, Sought
+from qos.sources.seeking import can_seek, seek
+from qos.sources.span import is_before
 from qos.sources.timeline import Timeline
 from subtractors.container import usable_cores
 
@@ -31,29 +35,53 @@ _UNKNOWN_LENGTH = 1 << 30  # what an AVI that was written to a pipe declares
 Packets = Iterator[av.Packet | None]  # None where the container could not be parsed
 
 
+class Wishes(NamedTuple):
+    """What only some readers want of the decoder."""
+
+    start: float = 0.0  # seconds; pictures before it may be left out, and are never converted
+    threads: int = 0  # 0 for as many as help
+    # Once this holds, frames are converted on demand by the asking thread, so it must stay true.
+    defers: Callable[[], bool] = lambda: False
+    # These two are asked once, when the first `Properties` have been taken.
+    keeps_packets: Callable[[], bool] = lambda: False
+    shrink: Callable[[], int] = lambda: 1
+
+
+_NO_WISHES = Wishes()
+
+
 def decode(
     target: str,
     fps: float | None,
     live: bool = False,
     options: Mapping[str, str] = {},
-    defers: Callable[[], bool] = lambda: False,
-    keeps_packets: Callable[[], bool] = lambda: False,
+    wishes: Wishes = _NO_WISHES,
 ) -> Reports:
     """The `Properties`, then every frame that can be decoded and each damaged place.
 
     `fps` times a stream that has no timestamps. An `av.FFmpegError` may hold the target, with its password.
-    Once `defers` holds, frames are converted on demand by the asking thread, so it must stay true.
-    `keeps_packets` is asked once, when the first `Properties` have been taken.
     """
+    with opened(target, options) as (container, track, packets):
+        codec = track.codec_context
+        codec.thread_type = "AUTO"
+        codec.thread_count = wishes.threads or (_LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS))
+        has_sought = wishes.start > 0 and can_seek(container, track)
+        if has_sought:
+            seek(container, track, wishes.start)
+            packets = _packets(container)
+        yield from _Track(container, track, fps, wishes).reports(packets, has_sought)
+
+
+@contextmanager
+def opened(
+    target: str, options: Mapping[str, str] = {}
+) -> Iterator[tuple[av.container.InputContainer, av.VideoStream, Packets]]:
+    """The container, its video, and all packets."""
     pairs = (pair.partition(";") for pair in os.environ.get(OPTIONS_VARIABLE, "").split("|") if pair)
     # The timestamps that PyAV has FFmpeg generate are out of order for H.264 in AVI.
     chosen = {"fflags": "-genpts", **options, **{key: value for key, _, value in pairs}}
     with av.open(target, container_options=chosen) as container:
-        track, packets = _choose_track(container)
-        codec = track.codec_context
-        codec.thread_type = "AUTO"
-        codec.thread_count = _LIVE_THREADS if live else min(usable_cores(), _MAX_THREADS)
-        yield from _Track(container, track, fps, defers).reports(packets, keeps_packets)
+        yield container, *_choose_track(container)
 
 
 def holds_stills(format_name: str) -> bool:
@@ -133,9 +161,9 @@ class _Track:
         container: av.container.InputContainer,
         track: av.VideoStream,
         fps: float | None,
-        defers: Callable[[], bool],
+        wishes: Wishes,
     ) -> None:
-        self._track, self._defers = track, defers
+        self._track, self._wishes = track, wishes
         self._properties = _properties(container, track)
         self._has_timestamps = _has_timestamps(container)
         self._fps = fps or self._properties.fps or ASSUMED_FPS
@@ -150,11 +178,12 @@ class _Track:
         self._keeper: PacketKeeper | None = None
         self._held: av.Packet | None = None
         self._suspects: list[int | None] = []  # the stamps of bad packets that no frame has reached yet
-        self._is_damaged = self._was_damaged = False
+        self._is_damaged = self._was_damaged = self._has_sought = False
 
-    def reports(self, packets: Packets, keeps_packets: Callable[[], bool]) -> Reports:
+    def reports(self, packets: Packets, has_sought: bool) -> Reports:
         yield self._properties
-        if keeps_packets() and self._track.codec_context.name in COPIED_CODECS:
+        self._has_sought = has_sought
+        if self._wishes.keeps_packets() and self._track.codec_context.name in COPIED_CODECS:
             self._keeper = PacketKeeper(self._track, self._fps, self._properties.pixel_aspect)
         try:
             for packet in packets:
@@ -195,16 +224,24 @@ class _Track:
         if not frames:
             yield None
         for frame in frames:
+            seconds = self._timeline.place(self._stamp(frame))
             if self._convert is None:
-                self._convert = Converter(frame, self._track.codec_context.thread_count)
+                if self._has_sought:
+                    yield Sought(round(seconds * (self._properties.fps or self._fps)))
+                self._convert = Converter(
+                    frame, self._track.codec_context.thread_count, self._wishes.shrink()
+                )
                 aspect = self._convert.pixel_aspect(self._properties.pixel_aspect)
                 yield self._properties._replace(width=frame.width, height=frame.height, pixel_aspect=aspect)
             self._losses.note_frame(frame)
             if self._starts_damage(frame):
                 yield Damage()
             deferred = Deferred(partial(self._convert, frame), 3 * frame.width * frame.height)
-            image = deferred if self._defers() else deferred.image
-            seconds = self._timeline.place(self._stamp(frame))
+            image = (
+                deferred
+                if self._wishes.defers() or is_before(seconds, self._wishes.start)
+                else deferred.image
+            )
             batch = self._keeper.batch(frame, seconds) if self._keeper else None
             yield Picture(image, seconds, time.monotonic(), batch)
 

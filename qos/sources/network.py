@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from qos.pyav import av
 from qos.rates import SNAPSHOT_FPS
-from qos.sources.decoder import decode, holds_stills
+from qos.sources.decoder import Wishes, decode, holds_stills
 from qos.sources.job import Job
 from qos.sources.reports import LoginError, Pause, Picture, Properties, ReadError, Reports
 
@@ -58,7 +58,9 @@ def _polled(job: Job, options: dict[str, str]) -> Reports:
     due = time.monotonic()
     while True:
         is_snapshot, pictures = False, 0
-        for report in decode(url, job.fps, job.live, options, keeps_packets=lambda: job.keeps_packets):
+        for report in decode(
+            url, job.fps, job.live, options, Wishes(keeps_packets=lambda: job.keeps_packets)
+        ):
             if isinstance(report, Properties):
                 is_snapshot = job.live and is_http and holds_stills(report.format)
                 report = report._replace(fps=fps) if is_snapshot else report

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import stat
 from pathlib import Path, PurePosixPath
 from urllib.request import url2pathname
@@ -10,6 +11,7 @@ from qos.errors import QosError, SettingsError
 from qos.sample import sample_path
 from qos.settings.input import InputSettings
 from qos.sources.base import Source
+from qos.sources.folders import videos_below
 from qos.sources.live import Stream, Webcam
 from qos.sources.remote import Pipe, RemoteFile
 from qos.sources.secrets import hide_parameters, with_password
@@ -60,7 +62,11 @@ def _open_path(path: Path, settings: InputSettings) -> Source:
             return _sequence(path, match_images(path), settings)
         raise QosError(f"cannot open {_without_login(path)}: {error.strerror}") from None
     if stat.S_ISDIR(status.st_mode):
-        return _sequence(path, list_images(path), settings)
+        images = list_images(path)
+        if not images and next(videos_below(path), None):
+            command = f"qos-bgs scan {shlex.quote(str(path))} -o report"
+            raise SettingsError(f"{path} holds videos. Name one, or go through them all: {command}")
+        return _sequence(path, images, settings)
     if stat.S_ISFIFO(status.st_mode):
         return Pipe(str(path.absolute()), settings)
     if stat.S_ISCHR(status.st_mode):

@@ -17,8 +17,10 @@ _PIXELS_WORTH_SHARING = 1_000_000
 class Converter:
     """The first frame decides the size, depth and orientation of all."""
 
-    def __init__(self, first: av.VideoFrame, threads: int) -> None:
-        self._size = first.width, first.height
+    def __init__(self, first: av.VideoFrame, threads: int, shrink: int = 1) -> None:
+        """`shrink` pixels, each way, are averaged into one."""
+        self._size = first.width // shrink, first.height // shrink
+        self._interpolation = "AREA" if shrink > 1 else "BICUBIC"
         self._threads = threads if first.width * first.height > _PIXELS_WORTH_SHARING else 1
         self._format = _array_format(first.format.name)
         self._reformatter = av.video.reformatter.VideoReformatter()
@@ -37,7 +39,13 @@ class Converter:
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         matrix = None if frame.colorspace in _OTHER_MATRICES or frame.format.is_rgb else _BT601
         converted = self._reformatter.reformat(
-            frame, *self._size, self._format, matrix, matrix, interpolation="BICUBIC", threads=self._threads
+            frame,
+            *self._size,
+            self._format,
+            matrix,
+            matrix,
+            interpolation=self._interpolation,
+            threads=self._threads,
         )
         image: np.ndarray = converted.to_ndarray()
         # An unconverted frame is the decoder's own, from which it may predict the next.

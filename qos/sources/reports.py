@@ -34,6 +34,12 @@ class Damage(NamedTuple):
     at_end: bool = False  # found only once the input had ended
 
 
+class Sought(NamedTuple):
+    """The next picture is not the first: by its time, so many frames lie before it."""
+
+    frames: int
+
+
 class Pause(NamedTuple):
     """The next report may take this much longer than usual."""
 
@@ -41,7 +47,7 @@ class Pause(NamedTuple):
 
 
 # None gives the reader a chance to stop during a long stretch without pictures.
-Report = Properties | Picture | Damage | Pause | None
+Report = Properties | Picture | Damage | Sought | Pause | None
 Reports = Generator[Report, None, None]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from qos.errors import FrameError, QosError
 from qos.limits import check_size
+from qos.sources.folders import natural_order
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {
@@ -87,10 +88,5 @@ def match_images(pattern: Path) -> list[Path]:
 
 
 def _images_among(names: Iterable[str]) -> list[Path]:
-    paths = (Path(name) for name in sorted(names, key=_natural_order))
+    paths = (Path(name) for name in sorted(names, key=natural_order))
     return [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")]
-
-
-def _natural_order(name: str) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -8,10 +8,12 @@ from abc import abstractmethod
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
+from qos.errors import QosError, SettingsError
 from qos.rates import ASSUMED_FPS
 from qos.settings.input import InputSettings
 from qos.sources.base import Frame, Source, SourceCounts
 from qos.sources.handoff import Handoff
+from qos.sources.span import within
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,10 @@ class ThreadedSource(Source):
     """A subclass supplies `_read`: one pass over its input, which ends soon after `halt` is set."""
 
     def __init__(self, name: str, settings: InputSettings, live: bool, stored: bool) -> None:
+        if live and not stored and (settings.start or settings.end):
+            raise SettingsError(
+                f"{name} is live, and --from and --to (input.start, input.end) are for files."
+            )
         self.name = name
         self.live = live
         self.replayable = stored and not live
@@ -63,7 +69,7 @@ class ThreadedSource(Source):
     def _feed(self, handoff: Handoff, halt: threading.Event, loop: bool) -> None:
         taps = self.taps  # those set later are for the next reading
         try:
-            with closing(self._looped(halt) if loop and self._stored else self._read(halt)) as frames:
+            with closing(self._looped(halt) if loop and self._stored else self._once(halt)) as frames:
                 for frame in paced(frames, halt) if self.live and self._stored else frames:
                     for tap in taps:
                         tap(frame)
@@ -75,17 +81,24 @@ class ThreadedSource(Source):
         else:
             handoff.end()
 
+    def _once(self, halt: threading.Event) -> Frames:
+        with closing(self._read(halt)) as frames:
+            has_frames = yield from within(frames, self._settings.start, self._settings.end)
+        if not (has_frames or halt.is_set()) and (self._settings.start or self._settings.end):
+            until = f"to {self._settings.end:g} s" if self._settings.end else "on"
+            raise QosError(f"{self.name} has no frame from {self._settings.start:g} s {until}")
+
     def _looped(self, halt: threading.Event) -> Frames:
         number, start = 0, 0.0
         while not halt.is_set():
             latest = None
-            with closing(self._read(halt)) as frames:
+            with closing(self._once(halt)) as frames:
                 for frame in frames:
                     latest = frame._replace(number=number + frame.number, time=start + frame.time)
                     yield latest
             if latest is None:
                 return
-            number, start = latest.number, latest.time + 1 / self._rate
+            number, start = latest.number, latest.time + 1 / self._rate - self._settings.start
 
     @property
     def _rate(self) -> float:

@@ -7,24 +7,24 @@ from qos.errors import QosError
 from qos.pyav import av
 from qos.settings.input import InputSettings
 from qos.sources.decoded import DecodedSource
-from qos.sources.decoder import decode
+from qos.sources.decoder import Wishes, decode
 from qos.sources.reports import Damage, Picture, Properties, ReadError, Reports
 
 
 class VideoFile(DecodedSource):
-    def __init__(self, path: Path, settings: InputSettings) -> None:
+    def __init__(self, path: Path, settings: InputSettings, threads: int = 0) -> None:
+        """The decoder gets so many `threads`; 0 for as many as help."""
         super().__init__(str(path), settings, live=bool(settings.live), stored=True)
         self._path = path.absolute()  # a relative name with a colon would be taken for a protocol
         self.files = [self._path]
+        self.shrink = 1  # pixels that are averaged into one, each way; set it before the first frame
+        self._wishes = Wishes(
+            settings.start, threads, lambda: self.is_skimmed, lambda: bool(self.taps), lambda: self.shrink
+        )
         self._unread: Reports | None = self._open()
 
     def _open(self) -> Reports:
-        reports = decode(
-            str(self._path),
-            self._settings.fps,
-            defers=lambda: self.is_skimmed,
-            keeps_packets=lambda: bool(self.taps),
-        )
+        reports = decode(str(self._path), self._settings.fps, wishes=self._wishes)
         try:
             declared = next(reports)
         except ReadError as error:
@@ -35,7 +35,7 @@ class VideoFile(DecodedSource):
             ) from None
         assert isinstance(declared, Properties)
         self._opened(declared)
-        self.declared_frames = declared.frames
+        self.declared_frames, self.declared_size = declared.frames, (declared.height, declared.width)
         return reports
 
     def _reports(self, halt: threading.Event) -> Reports:

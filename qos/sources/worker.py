@@ -6,14 +6,9 @@ moment. It pickles each report to stdout, and lastly the error that ended it, if
 
 import json
 import os
-import pickle
-import signal
-import threading
-import time
 from collections.abc import Iterator
 
-import psutil
-
+from qos.child import serve
 from qos.errors import QosError
 from qos.sources.job import JOB_VARIABLE, Job
 from qos.sources.network import read_stream
@@ -30,26 +25,5 @@ def _messages(job: Job) -> Iterator[Report | QosError]:
         yield ReadError(f"the decoder failed with {type(error).__name__}")
 
 
-def _end_with(parent: psutil.Process | None) -> None:
-    """A parent that is killed outright cannot end this process, which may be blocked for good."""
-    while parent and parent.is_running() and parent.pid == os.getppid():
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def main() -> None:
-    threading.Thread(target=_end_with, args=(psutil.Process().parent(),), daemon=True).start()
-    # A service manager or a Windows console signals every process. The parent must not see an outage first.
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, signal.SIG_IGN)
-    with os.fdopen(os.dup(1), "wb") as output:
-        os.dup2(2, 1)  # libraries print to stdout too
-        for message in _messages(Job(*json.loads(os.environ[JOB_VARIABLE]))):
-            if message is not None:
-                pickle.dump(message, output, pickle.HIGHEST_PROTOCOL)  # which does not copy the pixels
-                output.flush()
-    os._exit(0)
-
-
 if __name__ == "__main__":
-    main()
+    serve(_messages(Job(*json.loads(os.environ[JOB_VARIABLE]))))

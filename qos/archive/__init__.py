@@ -1,0 +1,1 @@
+"""Scanning many videos: each is planned, examined in pieces by child processes, and reported."""

@@ -1,0 +1,113 @@
+"""Running the product over one piece of a file."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+from qos.archive.replay import MOST_BYTES, Replayed
+from qos.archive.tasks import Answer, Findings, Piece, Task, Trouble
+from qos.archive.witness import Witness
+from qos.clip_files import parts_of
+from qos.errors import QosError
+from qos.frontend.front_end import geometry_for
+from qos.pipeline.runner import Runner
+from qos.rates import ASSUMED_FPS
+from qos.settings.load import with_changes
+from qos.settings.schema import Settings
+from qos.sources.video import VideoFile
+
+_MOST_WARNINGS = 1000
+
+
+class Examination:
+    def __init__(self, task: Task, piece: Piece) -> None:
+        self._task, self._piece = task, piece
+        end = piece.end and piece.end + piece.overlap
+        self._settings = with_changes(task.settings, {"input.start": piece.start, "input.end": end})
+        # With more threads, what the decoder makes of damage would depend on their number.
+        self._video = VideoFile(task.path, self._settings.input, threads=1)
+        self._source: VideoFile | Replayed = self._video
+        if not task.outputs:
+            self._economise()
+        self.witness = Witness(piece, self._video.shrink, 1 / (self._video.fps or ASSUMED_FPS))
+
+    def run(self) -> Answer:
+        with _warnings() as warnings:
+            settings, trouble = with_changes(self._settings, self._output_keys()), None
+            try:
+                for _ in Runner(settings, self._source).results(self.witness):
+                    pass
+            except QosError as error:
+                trouble = Trouble(str(error), may_pass=True)
+            if warnings and not trouble:
+                trouble = Trouble(warnings[0].getMessage(), may_pass=not self._video.counts.damaged)
+            return self._answer(settings, trouble)
+
+    def _economise(self) -> None:
+        """Where no mask is wanted, the decoder gives frames on the model's grid, and those fit in memory."""
+        settings, (height, width) = self._settings, self._video.declared_size
+        if not height * width:
+            return
+        if settings.scale == 1 and (shrink := geometry_for(settings, height, width).binning) > 1:
+            self._video.shrink, self._settings = shrink, _shrunk(settings, shrink)
+        warmup = settings.warmup
+        frames = min(
+            max(warmup.max_frames, warmup.lookahead_frames), self._video.declared_frames or MOST_BYTES
+        )
+        if warmup.lookahead and 3 * height * width * frames <= MOST_BYTES * self._video.shrink**2:
+            self._source = Replayed(self._video)
+
+    def _output_keys(self) -> dict[str, Any]:
+        number = f"-{self._piece.number}" if self._piece.end or self._piece.start else ""
+        places = {
+            "clips": ("clips.path", "clips"),
+            "objects": ("output.table", f"objects{number}.csv"),
+            "masks": ("output.path", f"masks{number}.mkv"),
+        }
+        return {
+            key: str(self._task.scratch / name) for key, name in map(places.__getitem__, self._task.outputs)
+        }
+
+    def _answer(self, settings: Settings, trouble: Trouble | None) -> Answer:
+        witness, motions = self.witness, []
+        recordings = self._task.scratch.glob("*.*") if self._task.outputs else ()
+        files = witness.thumbnails | {path.name: path.read_bytes() for path in recordings}
+        for event_id, motion in witness.motions.items():
+            parts = parts_of(settings.clips, event_id) if settings.clips.path else []
+            clips = {part.name.replace(event_id, Path(motion.thumbnail).stem): part for part in parts}
+            files |= {name: part.read_bytes() for name, part in clips.items()}
+            motions.append(motion._replace(clips=tuple(clips)))
+        findings = Findings(
+            witness.reached,
+            witness.examined_seconds,
+            tuple(motions),
+            self._task.outputs,
+            tuple(files),
+            trouble,
+        )
+        return Answer(findings, tuple(files.values()))
+
+
+def _shrunk(settings: Settings, shrink: int) -> Settings:
+    """For frames that are so much smaller."""
+    regions = {
+        f"regions.{kind}": [[[x / shrink, y / shrink] for x, y in polygon] for polygon in polygons]
+        for kind, polygons in settings.regions
+    }
+    sizes = {f"{settings.method}.binning": 1, "boxes.min_area": -(-settings.boxes.min_area // shrink**2)}
+    return with_changes(settings, regions | sizes)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    """Those of damage, and of a clip that could not be written."""
+    handler, log = BufferingHandler(_MOST_WARNINGS), logging.getLogger("qos")
+    handler.setLevel(logging.WARNING)
+    log.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        log.removeHandler(handler)
