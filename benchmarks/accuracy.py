@@ -34,7 +34,7 @@ from qos.settings.load import with_changes
 from qos.warmup import empty_scene, robust
 from qos.warmup.convergence import Convergence
 from subtractors import METHODS
-from subtractors.steady import dynamic
+from subtractors.steady import dynamic, model
 
 Rows = Iterator[tuple[str, list[float]]]
 NEVER = 1e9  # as a threshold
@@ -54,6 +54,7 @@ WITHOUT: dict[str, dict[str, Any] | AbstractContextManager[Any]] = {
     "light that varies over the view": patch.object(light, "_LOCAL_FROM", NEVER),
     "alignment": {"steady.shake": False},
     "learning under a detection": patch.object(dynamic, "_MOSTLY_BLINKING", NEVER),
+    "filling gaps within a blob": patch.object(model, "bridge", lambda *_: None),
     "the ghost test": {"steady.ghosts": False},
 }
 ALTERATIONS: dict[str, Callable[[clips.Clip], clips.Clip]] = {

@@ -11,6 +11,7 @@ from subtractors.common.clock import rate
 from subtractors.lanes.planes import as_pixels, inner
 from subtractors.lanes.team import Team
 from subtractors.steady import attention, dynamic, evidence, features, ghosts, learning, verdict
+from subtractors.steady.bridging import bridge
 from subtractors.steady.network import Weights, new_layers, shipped_weights
 
 _UPDATE_SECONDS = 0.15
@@ -84,7 +85,7 @@ class Model(Subtractor):
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         self.observations = None
         self._judge(frame, learn)
-        mask = self.filters.median(self.raw, self.settings.median, self.clean)
+        mask = self._cleaned()
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
             shown &= inner(
@@ -140,6 +141,11 @@ class Model(Subtractor):
             evidence.Options(sensitivity, darkest_shadow, self.colourfulness, learn, is_raw, self.width),
             self.raw,
         )
+
+    def _cleaned(self) -> np.ndarray:
+        if self.settings.median:
+            bridge(self.raw, self.marks, self.width)
+        return self.filters.median(self.raw, self.settings.median, self.clean)
 
     def _learn(self, mask: np.ndarray) -> None:
         seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1

@@ -1,5 +1,7 @@
 """steady's kernels against plain NumPy and OpenCV, and what each ingredient is for."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ import pytest
 from qos import Segmenter
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import measure_outlines
-from subtractors.lanes.planes import inner
+from subtractors.lanes.planes import inner, padded
+from subtractors.steady.bridging import bridge
 from subtractors.steady.evidence import CUES
 from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_VALUE, ONE, Weights, shipped_weights
 from tests.scenes import backdrop, filmed, with_box
@@ -312,6 +315,24 @@ def test_frozen_frames_do_not_stop_its_clocks(phase):
         segmenter.apply(frame, learningRate=-1 if t % 10 == phase else 0) for t, frame in enumerate(frames)
     ]
     assert sum(mask.any() for mask in masks) == pytest.approx(65, abs=15)
+
+
+@every_size
+@randomly
+def test_gaps_within_a_blob_are_bridged_where_all_stands_out(size, rng):
+    mask, marks = padded(*size), padded(*size)
+    inner(mask, size[1])[:], inner(marks, size[1])[:] = (
+        255 * (rng.random(size) < 0.45),
+        2 * (rng.random(size) < 0.8),
+    )
+    expected = inner(mask, size[1]).copy()
+    labels = cv2.connectedComponents(expected)[1]
+    for y in range(size[0]):
+        for left, right in pairwise(np.flatnonzero(labels[y])):
+            if labels[y, left] == labels[y, right] and inner(marks, size[1])[y, left + 1 : right].all():
+                expected[y, left:right] = 255
+    bridge(mask, marks, size[1])
+    np.testing.assert_array_equal(inner(mask, size[1]), expected)
 
 
 def test_a_smooth_dark_animal_in_gray_video_is_no_shadow():
