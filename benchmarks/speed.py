@@ -4,7 +4,7 @@
 
 VIDEO is a fixed camera's, such as vtest.avi from Debian's opencv-doc; it is tiled or cropped to each size.
 Sections that do not compare methods use the default one, or the first -m.
-Needs Linux and ffmpeg, and for the views Xvfb, Chromium and Playwright.
+Needs Linux and ffmpeg; for the views Xvfb, Chromium and Playwright, and for the cameras GStreamer.
 """
 
 import sys
@@ -14,6 +14,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import bench
+import speed_of_cameras
 import speed_of_command as command
 import speed_of_library as library
 
@@ -21,6 +22,8 @@ SECTIONS = {
     "file": command.whole_file,
     "start": command.start,
     "live": command.live,
+    "memory": command.memory,
+    "cameras": speed_of_cameras.cameras,
     "threads": library.threads,
     "doors": command.doors,
     "colour": library.colour,

@@ -45,6 +45,19 @@ def timed(*command: Any, **environment: str) -> float:
     return bench.seconds(partial(output_of, *command, **environment))
 
 
+def time_and_peak(*command: Any) -> tuple[str, str]:
+    """Seconds, and the most resident megabytes."""
+    started, peak = time.monotonic(), 0.0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):  # it has just ended
+                peak = bench.resident_mb("VmHWM", process.pid)
+            time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed.")
+    return f"{time.monotonic() - started:.1f}", f"{peak:.0f}"
+
+
 def unwatched(plan: Plan, source: Path, *options: Any, method: str | None = None) -> tuple[Any, ...]:
     return (*QOS, source, "--view", "none", *plan.options(method), *options)
 
@@ -110,6 +123,20 @@ def live(plan: Plan) -> None:
     )
 
 
+def memory(plan: Plan) -> None:
+    count = plan.scaled(400)
+    rows = [
+        [
+            f"{size[0]}×{size[1]}",
+            *time_and_peak(*unwatched(plan, clip(plan, count, size), "-o", f"peak-{size[1]}")),
+        ]
+        for size in (bench.FULL_HD, (3840, 2160))
+    ]
+    bench.print_table(
+        "Memory", f"Whole process, {count} frames to PNG masks.", ["Size", "Seconds", "Peak MB"], rows
+    )
+
+
 def doors(plan: Plan) -> None:
     count = plan.scaled(400)
     source, rows = clip(plan, count), []
@@ -171,16 +198,7 @@ def length(plan: Plan) -> None:
     looped = ("ffmpeg", "-y", "-stream_loop", 9, "-i", clip(plan, short), "-c", "copy", "long.mp4")
     output_of(*looped)
     for count, source in ((short, clip(plan, short)), (10 * short, Path("long.mp4"))):
-        line = unwatched(plan, source, "-o", f"length-{count}")
-        started, peak = time.monotonic(), 0.0
-        with subprocess.Popen(list(map(str, line)), stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                with suppress(OSError, IndexError):  # it has just ended
-                    peak = bench.resident_mb("VmHWM", process.pid)
-                time.sleep(0.05)
-        if process.returncode:
-            raise SystemExit(f"The run on {source} failed.")
-        rows.append([str(count), f"{time.monotonic() - started:.1f}", f"{peak:.0f}"])
+        rows.append([str(count), *time_and_peak(*unwatched(plan, source, "-o", f"length-{count}"))])
     bench.print_table(
         "Ten times as long", "Whole process, to PNG masks.", ["Frames", "Seconds", "Peak MB"], rows
     )

@@ -10,10 +10,13 @@ from qos.archive.crew import Crew
 from qos.archive.tasks import Answer, Task
 from qos.errors import QosError
 from qos.extras import require
+from qos.memory import available_memory
 from qos.sources.secrets import redact_address
+from subtractors.container import usable_cores
 
 log = logging.getLogger(__name__)
 _CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2.0
+_WORKER_BYTES = 1 << 30  # at most, with 1080p frames
 _crew = Crew()  # of a Dask worker
 
 
@@ -27,7 +30,8 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int | None) -> None:
+        jobs = jobs or max(min(usable_cores(), available_memory() // _WORKER_BYTES), 1)
         self._jobs, self._crew, self._threads = jobs, Crew(), ThreadPoolExecutor(jobs, "scan")
 
     def submit(self, task: Task) -> Future[Answer]:

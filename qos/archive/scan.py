@@ -24,7 +24,6 @@ from qos.lock import locked
 from qos.settings.keys import differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from subtractors.container import usable_cores
 
 log = logging.getLogger(__name__)
 Name = str | os.PathLike[str]
@@ -74,7 +73,7 @@ def scan(
             schedule = Schedule(videos, done, settings, wanted)
             if finished := len(videos) - schedule.progress.files:
                 log.info("%d of %d files were finished before.", finished, len(videos))
-            pool = ClusterPool(cluster) if cluster else LocalPool(jobs or usable_cores())
+            pool = ClusterPool(cluster) if cluster else LocalPool(jobs)
             try:
                 with closing(pool):
                     schedule.run(pool, stop or threading.Event(), on_progress)

@@ -85,10 +85,8 @@ def _progress_shown() -> Iterator[Callable[["Progress"], None]]:
 
     def show(progress: "Progress") -> None:
         nonlocal due
-        spent, text = (
-            time.monotonic() - began,
-            f"{progress.done} of {progress.files} files, {progress.share:.0%}",
-        )
+        spent = time.monotonic() - began
+        text = f"{progress.done} of {progress.files} files, {progress.share:.0%}"
         if progress.share:
             text += f", {timedelta(seconds=round(spent / progress.share - spent))} left"
         bar.update(task, total=1, completed=progress.share, description=text)

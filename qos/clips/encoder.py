@@ -16,7 +16,13 @@ _TICK = Fraction(1, 90_000)
 _KEY_SECONDS = 2.0
 _BT601 = (1, 6, 2, 2)  # what OpenCV converts to: limited range and this matrix, the rest unspecified
 # It runs beside the segmenter all the time, so speed counts for more than size. Each frame comes out at once.
-_OPTIONS = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23", "forced-idr": "1"}
+_OPTIONS = {
+    "preset": "ultrafast",
+    "tune": "zerolatency",
+    "forced-idr": "1",
+    "threads": "1",
+    "x264-params": "qp=24:merange=4:chroma-me=0",
+}
 
 
 class Encoder:

@@ -237,11 +237,8 @@ class _Track:
             if self._starts_damage(frame):
                 yield Damage()
             deferred = Deferred(partial(self._convert, frame), 3 * frame.width * frame.height)
-            image = (
-                deferred
-                if self._wishes.defers() or is_before(seconds, self._wishes.start)
-                else deferred.image
-            )
+            may_go_unseen = self._wishes.defers() or is_before(seconds, self._wishes.start)
+            image = deferred if may_go_unseen else deferred.image
             batch = self._keeper.batch(frame, seconds) if self._keeper else None
             yield Picture(image, seconds, time.monotonic(), batch)
 

@@ -235,7 +235,7 @@ def test_a_lamp_that_comes_on_is_learned_and_a_parcel_is_not(method):
 def test_a_dark_car_that_comes_in_as_a_lamp_is_switched_is_shown(method):
     lit = SCENE * np.interp(np.arange(160), (60, 100), (1.35, 1))[:, None]
     results = run(method, [lit] * 2 + [with_box(lit, 146 - 4 * t, size=40, value=10) for t in range(6)])
-    assert min(result.mask[55:85, 155:].mean() for result in results[2:]) > 0.7 * 255
+    assert min(result.mask[55:85, 150:157].mean() for result in results[2:]) > 0.7 * 255
 
 
 def test_what_a_nudge_brings_into_view_under_a_lamp_is_learned_in_the_scenes_light():

@@ -19,9 +19,9 @@ def test_frames_keep_their_numbers_and_times(tmp_path, name, caplog):
     path = (
         write_stills(path, numbered(100)) if name == "stills" else write_clip(path, numbered(100), *B_FRAMES)
     )
-    results = list(qos.segment(path, input={"start": 2.2, "end": 3}, **QUICK))
-    assert [(index_of(each.image), each.number) for each in results] == [(n, n + 1) for n in range(55, 75)]
-    assert [each.time for each in results] == pytest.approx([n / 25 for n in range(55, 75)])
+    results = list(qos.segment(path, input={"start": 1.96, "end": 3}, **QUICK))
+    assert [(index_of(each.image), each.number) for each in results] == [(n, n + 1) for n in range(49, 75)]
+    assert [each.time for each in results] == pytest.approx([n / 25 for n in range(49, 75)])
     assert not caplog.records
 
 
