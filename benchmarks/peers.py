@@ -67,14 +67,17 @@ class Contest(bench.Plan):
             theirs(frame)
         return bench.race({"ours": ours.apply, "theirs": theirs}, frames, batch, ROUNDS)
 
+    def play_all(self, match: Match) -> list[dict[str, float]]:
+        return [
+            self.play(match, frames, *map(self.scaled, counts))
+            for frames, counts in zip(self.workloads(), match.frames, strict=True)
+        ]
+
     def speed(self) -> None:
         rows = []
         for name, match in MATCHES.items():
             if match.keys["method"] in self.methods:
-                times = [
-                    self.play(match, frames, *map(self.scaled, counts))
-                    for frames, counts in zip(self.workloads(), match.frames, strict=True)
-                ]
+                times = bench.in_own_process(self.play_all, match)  # or one match slows the next
                 ratios = [time["theirs"] / time["ours"] for time in times]
                 cells = [
                     f"{' / '.join(map(bench.milliseconds, time.values()))} ({ratio:.1f}×)"
