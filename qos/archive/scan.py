@@ -33,14 +33,8 @@ _USED = (
     *("input.fps", "input.range", "input.timeout", "clips.before", "clips.after"),
     *("output.only_motion", "output.min_free_mb"),
 )
-_FOR_RUN = (
-    "output.",
-    "clips.",
-    "notify.",
-    "model.",
-    "input.start",
-    "input.end",
-)  # worth a word if they are set
+# Of the others, these are worth a word if they are set.
+_FOR_RUN = ("output.", "clips.", "notify.", "model.", "input.start", "input.end")
 
 
 def scan(

@@ -186,7 +186,8 @@ class FrontEnd(Stateful):
             view.fit, view.examined = Fit.CHANGED, 0.0
             return None
         view.is_lamp_switched = trends.is_lamp(found.pattern) and not view.is_recoloured
-        view.is_abrupt |= trends.follow_light(found.brightness, found.pattern, seconds)
+        brightness = trends.brightness if is_changed else found.brightness  # no light explains such a frame
+        view.is_abrupt |= trends.follow_light(brightness, found.pattern, seconds)
         view.is_abrupt |= trends.follow_colours(view.is_recoloured, is_changed, seconds)
         view.fit = Fit.STRAINED if trends.is_strained else Fit.GOOD
         return found.field

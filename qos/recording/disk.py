@@ -17,11 +17,11 @@ _RESERVE_BYTES = 1 << 16
 
 
 def require_room(folder: Path, floor_mb: int) -> None:
-    free_mb = shutil.disk_usage(folder).free / 1e6
-    if free_mb < floor_mb:
+    if shutil.disk_usage(folder).free / 1e6 < floor_mb:
+        # Without the present figure, or each change of it would be logged as a new problem.
         raise QosError(
-            f"The disk of {folder} is too full to record on: {free_mb:.0f} MB of free space, "
-            f"and output.min_free_mb is {floor_mb}."
+            f"The disk of {folder} is too full to record on: its free space is "
+            f"below output.min_free_mb, which is {floor_mb}."
         )
 
 
