@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 State = Literal["warming_up", "ready"]
 Coverage = Literal["unexamined", "partly_examined", "examined"]
-_NEARLY_ALL = 0.95  # a camera that shakes always has a strip out of view
+NEARLY_ALL = 0.95  # a camera that shakes always has a strip out of view
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Result:
     @property
     def coverage(self) -> Coverage:
         """`examined` in a word, as the summary, `run.json` and the views count it."""
-        if self.examined >= _NEARLY_ALL:
+        if self.examined >= NEARLY_ALL:
             return "examined"
         return "partly_examined" if self.examined else "unexamined"
 

@@ -1,13 +1,14 @@
 """Running the product over one piece of a file."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from qos.archive.replay import MOST_BYTES, Replayed
+from qos.archive.replay import Replayed
 from qos.archive.tasks import Answer, Findings, Piece, Task, Trouble
 from qos.archive.witness import Witness
 from qos.clip_files import parts_of
@@ -20,6 +21,9 @@ from qos.settings.schema import Settings
 from qos.sources.video import VideoFile
 
 _MOST_WARNINGS = 1000
+_MOST_SHRUNK_BYTES = 512 << 20  # of the frames that a look-ahead keeps
+_MOST_DECODED_BYTES = 1 << 30  # 10 s of 1080p at 30 fps
+_DECODED_PIXEL_BYTES = 1.6  # 4:2:0, with the decoder's padding
 
 
 class Examination:
@@ -29,9 +33,9 @@ class Examination:
         self._settings = with_changes(task.settings, {"input.start": piece.start, "input.end": end})
         # With more threads, what the decoder makes of damage would depend on their number.
         self._video = VideoFile(task.path, self._settings.input, threads=1)
-        self._source: VideoFile | Replayed = self._video
         if not task.outputs:
-            self._economise()
+            self._shrink()
+        self._source = self._decoded_once() or self._video
         self.witness = Witness(piece, self._video.shrink, 1 / (self._video.fps or ASSUMED_FPS))
 
     def run(self) -> Answer:
@@ -46,19 +50,28 @@ class Examination:
                 trouble = Trouble(warnings[0].getMessage(), may_pass=not self._video.counts.damaged)
             return self._answer(settings, trouble)
 
-    def _economise(self) -> None:
-        """Where no mask is wanted, the decoder gives frames on the model's grid, and those fit in memory."""
+    def _shrink(self) -> None:
+        """Where no mask is wanted, the decoder gives frames on the model's grid."""
         settings, (height, width) = self._settings, self._video.declared_size
-        if not height * width:
-            return
-        if settings.scale == 1 and (shrink := geometry_for(settings, height, width).binning) > 1:
-            self._video.shrink, self._settings = shrink, _shrunk(settings, shrink)
-        warmup = settings.warmup
-        frames = min(
-            max(warmup.max_frames, warmup.lookahead_frames), self._video.declared_frames or MOST_BYTES
-        )
-        if warmup.lookahead and 3 * height * width * frames <= MOST_BYTES * self._video.shrink**2:
-            self._source = Replayed(self._video)
+        if height * width and settings.scale == 1:
+            self._video.shrink = shrink = geometry_for(settings, height, width).binning
+            self._settings = _shrunk(settings, shrink) if shrink > 1 else settings
+
+    def _decoded_once(self) -> Replayed | None:
+        """If the look-ahead fits in memory. Outputs must equal a run's, so for them the whole clip must."""
+        video, warmup = self._video, self._settings.warmup
+        pixels, frames = math.prod(video.declared_size), video.declared_frames or math.inf
+        if not self._task.outputs:
+            frames = min(frames, max(warmup.max_frames, warmup.lookahead_frames))
+        if not (warmup.lookahead and pixels):
+            return None
+        if not self._task.outputs and 3 * pixels * frames <= _MOST_SHRUNK_BYTES * video.shrink**2:
+            return Replayed(video, _MOST_SHRUNK_BYTES)
+        if _DECODED_PIXEL_BYTES * pixels * frames > _MOST_DECODED_BYTES:
+            return None
+        video.skim()
+        video.taps = [lambda frame: None] * ("clips" in self._task.outputs)  # so that it keeps the packets
+        return Replayed(video, _MOST_DECODED_BYTES)
 
     def _output_keys(self) -> dict[str, Any]:
         number = f"-{self._piece.number}" if self._piece.end or self._piece.start else ""

@@ -52,6 +52,13 @@ def folder_of(path: str) -> str:
     return f"{FOUND}/{re.sub(r'[^A-Za-z0-9_]+', '-', Path(path).stem)[:40].strip('-')}-{digest}"
 
 
+def _falls_short(findings: Findings, earlier: Findings) -> bool:
+    """A full disk can spoil the files of a try that reached the end."""
+    if findings.trouble and findings.trouble.may_pass:
+        return bool(earlier.files) and findings.reached <= earlier.reached
+    return findings.reached < earlier.reached
+
+
 class Journal:
     """Videos go by their absolute paths. A `stamp` stands for the state of a video and the settings."""
 
@@ -69,25 +76,31 @@ class Journal:
     def read(self, path: str, stamp: str) -> Record:
         query = "SELECT plan FROM files WHERE path = ? AND stamp = ?"
         row = self._database.execute(query, (os.fsencode(path), stamp)).fetchone()
-        return Record(_PLAN.validate_json(row[0]), self._findings(path)) if row else Record(None, {})
+        plan = _PLAN.validate_json(row[0]) if row else None
+        return Record(plan, self._findings(path) if plan and plan.pieces else {})
 
     def note_plan(self, path: str, stamp: str, plan: Plan) -> None:
-        """What was found before goes."""
-        key, outdated = os.fsencode(path), self._findings(path)
+        """What was found before goes, unless the file could not even be read."""
+        key, outdated = os.fsencode(path), self._findings(path) if plan.pieces else {}
         with self._database:
-            self._database.execute("DELETE FROM pieces WHERE path = ?", (key,))
+            if outdated:
+                self._database.execute("DELETE FROM pieces WHERE path = ?", (key,))
             self._database.execute("REPLACE INTO files VALUES (?, ?, ?)", (key, stamp, _PLAN.dump_json(plan)))
         self._delete(path, {name for findings in outdated.values() for name in findings.files})
 
     def note_findings(self, path: str, piece: Piece, findings: Findings, contents: Sequence[bytes]) -> None:
-        folder, outdated = self._folder / folder_of(path), self._findings(path, piece.number)
-        for name, data in zip(findings.files, contents, strict=True):
+        """A second try that does worse than the first leaves that one's files, and is to be repeated."""
+        folder, earlier = self._folder / folder_of(path), self._findings(path, piece.number).get(piece.number)
+        files = dict(zip(findings.files, contents, strict=True))
+        if earlier and findings.trouble and _falls_short(findings, earlier):
+            findings, files = earlier._replace(trouble=findings.trouble._replace(may_pass=True)), {}
+        for name, data in files.items():
             folder.mkdir(parents=True, exist_ok=True)
             write_atomically(folder / name, data, sync=True)
         with self._database:
             row = os.fsencode(path), piece.number, _FINDINGS.dump_json(findings)
             self._database.execute("REPLACE INTO pieces VALUES (?, ?, ?)", row)
-        self._delete(path, {name for each in outdated.values() for name in each.files} - set(findings.files))
+        self._delete(path, set(earlier.files if earlier else ()) - set(findings.files))
 
     def close(self) -> None:
         self._database.close()

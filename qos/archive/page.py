@@ -8,8 +8,9 @@ from pathlib import Path
 
 import jinja2
 
-from qos.archive.rows import FULLY, ScannedFile
+from qos.archive.rows import ScannedFile
 from qos.files import atomic_writer
+from qos.result import NEARLY_ALL
 
 PAGE = "index.html"
 _MOST_CARDS = 1000
@@ -26,7 +27,7 @@ def write_page(folder: Path, files: Sequence[ScannedFile]) -> None:
         findings=Counter(file.finding for file in files),
         event_count=sum(len(file.events) for file in files),
         strongest=heapq.nlargest(_MOST_CARDS, events, key=lambda each: each[2].strength),
-        fully=FULLY,
+        fully=NEARLY_ALL,
     )
     with atomic_writer(folder / PAGE) as file:
         file.writelines(part.encode(errors="backslashreplace") for part in parts)

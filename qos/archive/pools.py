@@ -16,7 +16,7 @@ from subtractors.container import usable_cores
 
 log = logging.getLogger(__name__)
 _CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2.0
-_WORKER_BYTES = 1 << 30  # at most, with 1080p frames
+_WORKER_BYTES = 3 << 29  # at most, with 1080p frames
 _crew = Crew()  # of a Dask worker
 
 

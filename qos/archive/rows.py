@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from qos.archive.journal import Record
 from qos.archive.tasks import Motion
+from qos.result import NEARLY_ALL
+from qos.sources.span import is_before
 
-FULLY = 0.95  # a camera that shakes always has a strip out of view
 UNFINISHED = "the scan has not finished it"
-_ROUNDING = 1e-6  # seconds
 
 
 class ScannedEvent(NamedTuple):
@@ -40,7 +40,7 @@ class ScannedFile(NamedTuple):
         """Only a file that was fully examined can be empty."""
         if self.events:
             return "motion"
-        return "unknown" if self.error or self.examined < FULLY else "empty"
+        return "unknown" if self.error or self.examined < NEARLY_ALL else "empty"
 
     @property
     def motion_seconds(self) -> float:
@@ -77,7 +77,7 @@ def scanned(file: str, record: Record, folder: str, quiet_seconds: float) -> Sca
 def _joined(motions: list[Motion], quiet_seconds: float) -> list[Motion]:
     joined: list[Motion] = []
     for motion in sorted(motions):
-        if joined and motion.start - (last := joined[-1]).end <= quiet_seconds + _ROUNDING:
+        if joined and not is_before((last := joined[-1]).end + quiet_seconds, motion.start):
             best = max(last, motion, key=lambda each: each.peak_area)
             joined[-1] = best._replace(
                 start=last.start,

@@ -23,8 +23,8 @@ _BEAT_SECONDS = 0.5
 
 
 def _work(task: Task) -> Iterator[bool | Answer]:
-    if not (segmenter := Segmenter(task.settings)).compiled:
-        segmenter.prepare()
+    if task.piece and not (segmenter := Segmenter(task.settings)).compiled:
+        segmenter.prepare()  # before the first message, so that it does not count as hanging
     yield True
     os.close(os.open(task.path, os.O_RDONLY))  # FFmpeg would blame the contents
     if task.piece is None:

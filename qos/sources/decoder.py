@@ -236,7 +236,7 @@ class _Track:
             self._losses.note_frame(frame)
             if self._starts_damage(frame):
                 yield Damage()
-            deferred = Deferred(partial(self._convert, frame), 3 * frame.width * frame.height)
+            deferred = Deferred(partial(self._convert, frame), sum(each.buffer_size for each in frame.planes))
             may_go_unseen = self._wishes.defers() or is_before(seconds, self._wishes.start)
             image = deferred if may_go_unseen else deferred.image
             batch = self._keeper.batch(frame, seconds) if self._keeper else None

@@ -4,7 +4,7 @@ import signal
 import sqlite3
 import threading
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import cv2
@@ -135,7 +135,29 @@ def test_outputs_come_through_the_sinks_of_a_run(card, start):
     assert all((each.mask == result.mask).all() for each, result in zip(masks, results, strict=True))
 
 
-def test_a_large_clip_is_decoded_once_and_keeps_the_sources_units(monkeypatch):
+def test_a_failed_second_try_leaves_the_earlier_outputs(card):
+    def keep_crashing():
+        while not ended.wait(0.05):
+            with suppress(psutil.Error):
+                for child in psutil.Process().children():
+                    if "qos.archive.worker" in child.cmdline():
+                        child.kill()
+
+    qos.scan(card / "fox.mp4", "out", outputs=["clips"])
+    before, ended = report("out/found"), threading.Event()
+    threading.Thread(target=keep_crashing).start()
+    try:
+        [failed] = qos.scan(card / "fox.mp4", "out", outputs=["masks"])
+        [unread] = qos.scan(card / "fox.mp4", "out", seed=1)
+    finally:
+        ended.set()
+    assert "crashed" in failed.error and failed.events[0].clips
+    assert (unread.status, unread.events, report("out/found")) == ("error", (), before)
+    assert qos.scan(card / "fox.mp4", "out", outputs=["masks"])[0].status == "ok"
+
+
+@pytest.mark.parametrize("outputs", [(), ("clips", "masks", "objects")], ids=len)
+def test_a_large_clip_is_decoded_once_and_keeps_the_sources_units(monkeypatch, outputs):
     def picture(index):
         return cv2.resize(with_box(with_box(SCENE, 3 * index, y=20), 3 * index, y=80), (640, 480))
 
@@ -147,8 +169,10 @@ def test_a_large_clip_is_decoded_once_and_keeps_the_sources_units(monkeypatch):
     monkeypatch.setattr(video, "decode", counted)
     settings = qos.load_config(None, {"regions.exclude": [[[0, 240], [640, 240], [640, 480], [0, 480]]]})
     [piece] = planning.plan(clip).pieces
-    [motion] = examining.Examination(Task(clip, settings, piece), piece).run().outcome.motions
-    assert len(readings) == 1
+    (scratch := Path("scratch")).mkdir()
+    task = Task(clip, settings, piece, frozenset(outputs), scratch)
+    [motion] = examining.Examination(task, piece).run().outcome.motions
+    assert (len(readings), bool(motion.clips)) == (1, bool(outputs))
     assert motion.peak_area == pytest.approx(80 * 80, rel=0.15)
 
 
