@@ -12,7 +12,8 @@ version: 1
 # Allowed: text, or null. [restart]
 source: null
 
-# The subtractor. Each has its own section. Allowed: one of steady, subsense, pbas, vibe, kde. [relearn]
+# The subtractor. Each has its own section.
+# Allowed: one of steady, subsense, pbas, vibe, kde, mog2, knn. [relearn]
 method: steady
 
 # Stop learning once the warm-up is over. Allowed: true or false. [live]
@@ -313,3 +314,33 @@ kde:
   # Frames of unbroken foreground after which a pixel is learned anyway.
   # Allowed: a whole number from 1 to 65000. [live]
   absorb_after: 500
+
+# OpenCV's MOG2, a mixture of Gaussians, as a baseline.
+mog2:
+  # Samples of each pixel that it is started from, and that are saved.
+  # Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 0
+  # Frames that it remembers. Lower adapts faster. Allowed: a whole number from 2 to 1000000. [live]
+  history: 500
+  # Leave out what it takes for shadow. Allowed: true or false. [live]
+  shadows: true
+  # OpenCV's varThreshold. Lower finds more. Allowed: a number from 1 to 10000. [live]
+  threshold: 16
+
+# OpenCV's KNN, which counts near samples, as a baseline.
+knn:
+  # Samples of each pixel that it is started from, and that are saved.
+  # Allowed: a whole number from 2 to 200. [relearn]
+  samples: 20
+  # Side of the mask's median filter: odd, or 0 for none. Larger removes more specks.
+  # Allowed: a whole number from 0 to 15. [live]
+  median: 0
+  # Frames that it remembers. Lower adapts faster. Allowed: a whole number from 2 to 1000000. [live]
+  history: 500
+  # Leave out what it takes for shadow. Allowed: true or false. [live]
+  shadows: true
+  # OpenCV's dist2Threshold. Lower finds more. Allowed: a number from 1 to 200000. [live]
+  threshold: 400

@@ -33,7 +33,7 @@ from qos.segmenter.segmenter import Segmenter
 from qos.settings.load import with_changes
 from qos.warmup import empty_scene, robust
 from qos.warmup.convergence import Convergence
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 from subtractors.steady import dynamic, model
 
 Rows = Iterator[tuple[str, list[float]]]
@@ -78,7 +78,7 @@ def chosen(rows: dict[str, Any], only: list[str]) -> dict[str, Any]:
 def methods(scenes: list[Scene], only: list[str]) -> Rows:
     grid = {
         f"{method}, {mode}": with_changes(None, {"method": method, "warmup.mode": mode})
-        for method in METHODS
+        for method in OWN_METHODS
         for mode in ("robust", "none")
     }
     yield from ((each.name, f_measures(each)) for each in evaluate(scenes, chosen(grid, only)))

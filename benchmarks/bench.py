@@ -22,7 +22,7 @@ from qos.evaluation.footage import Footage
 from qos.evaluation.report import table
 from qos.evaluation.scenes import Scene
 from qos.settings.load import parse_assignments
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 
 FULL_HD = (1920, 1080)
 H264 = ("-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p")
@@ -34,7 +34,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def add_settings_options(arguments: argparse.ArgumentParser) -> None:
-    arguments.add_argument("-m", "--method", action="append", choices=METHODS, help="default: all")
+    arguments.add_argument("-m", "--method", action="append", choices=OWN_METHODS, help="default: all")
     arguments.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting")
 
 
@@ -43,7 +43,7 @@ class Plan:
 
     def __init__(self, arguments: argparse.Namespace, video: Path, rounds: int) -> None:
         self.video, self.rounds, self.effort = video, rounds, arguments.effort
-        self.methods, self._assignments = arguments.method or METHODS, arguments.set
+        self.methods, self._assignments = arguments.method or OWN_METHODS, arguments.set
         self.footage = decode(video, max(self.scaled(400), 3))
 
     def scaled(self, frames: int) -> int:

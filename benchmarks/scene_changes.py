@@ -20,7 +20,7 @@ from qos.evaluation.measures import BACKGROUND, FOREGROUND, OUTSIDE, Counts, Tru
 from qos.evaluation.report import figure
 from qos.evaluation.scenes import Scene, as_gray
 from qos.settings.load import parse_assignments
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 
 TOLERANCE = 0.02  # of the frame: wrong pixels beyond the unaltered clip's that make a mask bad
 SETTLING = 50  # frames after the change that F leaves out
@@ -209,7 +209,7 @@ def main() -> None:
         f"F is from {SETTLING} frames after the change."
     )
     headings = ["Case", "scene_change at", "Extra motion", "False alarms", "Bad", "Good after", "F", "Object"]
-    for method in arguments.method or METHODS:
+    for method in arguments.method or OWN_METHODS:
         keys = {"method": method} | parse_assignments(arguments.set)
         plain = play(clip, UNALTERED, keys)
         if 0 not in plain.frames:

@@ -96,7 +96,11 @@ def main(video: Path, kind: str, seconds: float, assignments: tuple[str, ...]) -
         live = {"source": str(camera_clip(video, Path(folder))), "input.live": True, "input.loop": True}
         settings = load_config(None, live | {"view.port": 0} | parse_assignments(assignments))
         runner, ended = Runner(settings), threading.Event()
-        view = WebView(settings, runner.send, None) if kind == "web" else TimedWindow(runner.send)
+        view = (
+            WebView(settings, runner.send, None)
+            if kind == "web"
+            else TimedWindow(settings, runner.send, None)
+        )
         with closing(view), ThreadPoolExecutor(1) as pool:
             watching = pool.submit(watch, runner, view, seconds, ended)
             try:

@@ -36,7 +36,7 @@ class WarmupReport:
     ended_by: str | None = None  # quorum, max_frames, end_of_input, scene_change or slots_filled
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Result:
     """A frame's mask, and what is known about it. Properties are worked out when first asked for."""
 
@@ -61,7 +61,17 @@ class Result:
     ongoing: Event | None = None  # the motion event under way, as far as it has come
     objects: list[TrackedObject] = field(default_factory=list)
     image: np.ndarray | None = None  # the source frame itself, not a copy
-    settings: "Settings | None" = field(default=None, repr=False)  # those in force
+    settings: "Settings | None" = None  # those in force
+
+    def __repr__(self) -> str:
+        height, width = self.mask.shape
+        found = f"{self.foreground:.1%} foreground, objects: {len(self.objects)}"
+        where = f"{self.number} at {self.time:.2f} s, {width}×{height}"
+        return f"<Result {where}, {self.state}, {found if self.examined else 'not examined'}>"
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        return cv2.imencode(".png", self.overlay())[1].tobytes()
 
     @property
     def progress(self) -> float:
@@ -91,10 +101,15 @@ class Result:
     @cached_property
     def confidence(self) -> np.ndarray:
         """(H, W) float32 from 0 to 1, above 0.5 exactly where the mask is set."""
+        return self.confidence_levels / np.float32(255)
+
+    @cached_property
+    def confidence_levels(self) -> np.ndarray:
+        """`confidence` as bytes."""
         if self.evidence is None:
-            return self.mask / np.float32(255)
+            return self.mask
         levels = cv2.resize(self.evidence(), self.mask.shape[::-1])
-        return np.where(self.mask, np.maximum(levels, 128), np.minimum(levels, 127)) / np.float32(255)
+        return np.clip(levels, self.mask & 128, self.mask | 127)
 
     @cached_property
     def foreground(self) -> float:

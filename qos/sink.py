@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from qos.settings.schema import Settings
 from qos.sources.base import SourceCounts, Tap
 
 log = logging.getLogger(__name__)
+
+
+class Pane(NamedTuple):
+    """One of the values that `--compare` shows side by side."""
+
+    label: str
+    result: Result
+    background: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,11 @@ class Status:
     notice: str | None = None  # goes away after a few seconds
     error: str | None = None  # invalid settings, a lost source, or a sink's problem
     background: np.ndarray | None = None  # the learned scene, if a view asked for it
+    position: float = 0.0  # seconds into a file
+    span: tuple[float, float] | None = None  # the times between which a viewer can seek
+    awaited_method: str | None = None  # chosen, but still compiling
+    compared_key: str | None = None
+    panes: tuple[Pane, ...] = ()  # for each of its values, the latest result
 
 
 class Sink:
@@ -53,8 +67,12 @@ class Sink:
         """Whether it will read this result's pictures later, so that nobody may draw on them."""
         return False
 
+    def why_not_seek(self) -> str | None:
+        """What would be spoilt just now if frames came out of order."""
+        return None
+
     def idle(self, status: Status, preview: Result | None) -> None:
-        """Called several times a second while no result comes, and with each `preview` of the look-ahead."""
+        """Called several times a second while no result comes. A `preview` is only for showing."""
 
     def obey(self, action: Action, unfinished: Sequence[Event]) -> None:
         """Take a viewer's action that is not the runner's own. The events are those under way."""

@@ -47,3 +47,14 @@ class MethodSettings(Section):
 
     samples: int
     median: WindowSize
+
+
+class OpenCvSettings(MethodSettings):
+    """What OpenCV's methods have in common. The defaults are OpenCV's."""
+
+    samples: int = setting(
+        20, "Samples of each pixel that it is started from, and that are saved.", "relearn", ge=2, le=200
+    )
+    median: WindowSize = median_setting(0)
+    history: int = setting(500, "Frames that it remembers. Lower adapts faster.", ge=2, le=1_000_000)
+    shadows: bool = setting(True, "Leave out what it takes for shadow.")

@@ -1,6 +1,7 @@
 """Saving and restoring an object's learned state as plain arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from typing import ClassVar
 
 import numpy as np
@@ -35,9 +36,22 @@ class Stateful:
                 setattr(self, name, saved.item())
         self.restored()
 
+    def trial(self) -> AbstractContextManager[None]:
+        """Undoes what happens within it, which must be frozen frames: those leave the samples alone."""
+        return _undone(self)
+
     def stored(self, array: np.ndarray) -> np.ndarray:
         """A view of the part of an array that is saved."""
         return array
 
     def restored(self) -> None:
         """Work out again whatever follows from the state."""
+
+
+@contextmanager
+def _undone(thing: Stateful) -> Iterator[None]:
+    before = {name: each if name == "samples" else each.copy() for name, each in thing.state().items()}
+    try:
+        yield
+    finally:
+        thing.restore(before)

@@ -24,6 +24,8 @@ class ScannedEvent(NamedTuple):
 
 
 class ScannedFile(NamedTuple):
+    """A row of a scan's `files.csv`, with the file's events."""
+
     file: str  # as it was named, or found
     seconds: float
     examined: float  # the share of those

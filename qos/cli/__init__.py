@@ -12,7 +12,7 @@ from qos.cli.interrupts import exit_at_once, interrupts
 from qos.cli.messages import log_to_stderr, report
 from qos.cli.streams import repair_streams, surviving_lost_streams
 
-COMMANDS = ("run", "scan", "evaluate", "inspect", "config")
+COMMANDS = ("run", "scan", "evaluate", "inspect", "config", "compile")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from qos.cli.options import chosen_settings, settings_options
+from qos.cli.options import chosen_settings, key_and_values, settings_options
 
 if TYPE_CHECKING:
     from qos.settings.schema import Settings
@@ -37,6 +37,12 @@ MAX_CONFIGURATIONS = 1000
     type=click.Path(path_type=Path),
     help="Score these recorded masks: a folder, a video, or a tree like FOLDER's.",
 )
+@click.option(
+    "--write-best",
+    metavar="FILE",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write the settings with the highest F to this YAML file. Its comments and other sections stay.",
+)
 @click.option("--json", "wants_json", is_flag=True, help="Print JSON instead of tables.")
 def command(
     folder: Path,
@@ -48,24 +54,30 @@ def command(
     max_frames: int | None,
     after_warmup: bool,
     masks: Sequence[Path],
+    write_best: Path | None,
     wants_json: bool,
 ) -> None:
     """Score one labelled scene, or a tree of them, in CDnet's layout.
 
-    Repeat -c, -m or --vary to compare every combination.
+    Repeat -c, -m or --vary to compare every combination. They are ranked by F.
     """
     segments = not masks or any((config_path, methods, assignments, variations, after_warmup))
     configurations = _configurations(config_path, methods, assignments, variations) if segments else {}
 
+    from qos.evaluation.best import check_file, save_best
     from qos.evaluation.evaluate import evaluate, evaluate_masks
     from qos.evaluation.report import as_json, as_tables
 
+    if write_best:
+        check_file(write_best, configurations)
     results = [evaluate_masks(folder, path, start=start, max_frames=max_frames) for path in masks]
     if configurations:
         results += evaluate(
             folder, configurations, start=start, max_frames=max_frames, after_warmup=after_warmup
         )
     click.echo(as_json(results) if wants_json else as_tables(results))
+    if write_best:
+        save_best(write_best, results, configurations)
 
 
 # Only this command takes several settings files.
@@ -82,10 +94,8 @@ def _configurations(
 
     axes: dict[str, list[str]] = {}
     for variation in [*(f"method={method}" for method in methods), *variations]:
-        key, equals, listed = variation.partition("=")
-        if not equals:
-            raise click.UsageError("--vary takes KEY=A,B, such as warmup.mode=none,paper.")
-        axes.setdefault(key.strip().lower(), []).extend(value.strip() for value in listed.split(","))
+        key, listed = key_and_values("--vary", variation)
+        axes.setdefault(key, []).extend(listed)
 
     configurations: dict[str, Settings] = {}
     for path in paths or [None]:

@@ -50,6 +50,21 @@ def seconds(text: str) -> float:
     return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
+def key_and_values(option: str, text: str) -> tuple[str, list[str]]:
+    """Split KEY=A,B. A comma within brackets is part of a list."""
+    key, equals, listed = text.partition("=")
+    if not equals:
+        raise click.UsageError(f"{option} takes KEY=A,B, such as warmup.mode=none,paper,robust.")
+    values, depth = [""], 0
+    for part in re.split(r"(,)", listed):
+        depth += part.count("[") - part.count("]")
+        if part == "," and depth <= 0:
+            values.append("")
+        else:
+            values[-1] += part
+    return key.strip().lower(), [value.strip() for value in values]
+
+
 def chosen_settings(
     config_path: Path | None,
     methods: Sequence[str],
@@ -65,7 +80,7 @@ def overrides(methods: Sequence[str], assignments: Sequence[str], flags: Mapping
     from qos.settings.load import parse_assignments
 
     if len(methods) > 1:
-        raise SettingsError("This command takes one method; `qos-bgs evaluate` compares several.")
+        raise SettingsError("This command takes one method. To see several, use --compare method=A,B.")
     named = {**flags, "method": methods[0] if methods else None}
     return parse_assignments(assignments) | {key: value for key, value in named.items() if value is not None}
 

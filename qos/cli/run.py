@@ -1,5 +1,6 @@
 """`qos-bgs [run]`."""
 
+import logging
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -10,19 +11,27 @@ import click
 
 from qos.cli.interrupts import interrupts
 from qos.cli.messages import report
-from qos.cli.options import overrides, seconds, settings_from, settings_options
+from qos.cli.options import key_and_values, overrides, seconds, settings_from, settings_options
 from qos.errors import SettingsError
 
 if TYPE_CHECKING:
+    from qos.pipeline.lineup import Variants
     from qos.settings.schema import Settings
 
+log = logging.getLogger(__name__)
 _LAST_WORD_SECONDS = 0.5
+_WHAT_NEXT = """
+Nothing was shown or saved. Try the same command with one of these:
+  --view web --set input.loop=true   watch and tune in a browser
+  -o seen.mp4                        a video with what was found marked
+  -o masks                           a folder of masks"""
 _OTHER_COMMANDS = """\b
 Other commands, each with its own --help:
   qos-bgs scan PATH...      Find the motion in many videos, and write a report.
   qos-bgs evaluate FOLDER   Score labelled scenes in CDnet's layout.
   qos-bgs inspect SOURCE    Draw why the warm-up decided as it did.
-  qos-bgs config            Print every setting as commented YAML."""
+  qos-bgs config            Print every setting as commented YAML.
+  qos-bgs compile           Compile every method now, so that none keeps you waiting."""
 
 
 @click.command(epilog=_OTHER_COMMANDS, options_metavar="[run] [OPTIONS]")
@@ -43,6 +52,11 @@ Other commands, each with its own --help:
     metavar="auto|window|web|none",
     help="auto: a window if one can open, else a browser page for a live source, a progress bar for a file.",
 )
+@click.option(
+    "--compare",
+    metavar="KEY=A,B,…",
+    help="Show the same frames with each value, side by side, such as warmup.mode=none,paper,robust.",
+)
 @click.option("--max-frames", metavar="N", type=click.IntRange(min=1), help="Stop after N frames.")
 @click.option(
     "--from", "start", type=seconds, metavar="TIME", help="Begin here in a file: 90, 1:30 or 0:01:30.5."
@@ -59,6 +73,7 @@ def command(
     outputs: tuple[str, ...],
     overwrite: bool,
     view: str | None,
+    compare: str | None,
     max_frames: int | None,
     start: float | None,
     end: float | None,
@@ -80,7 +95,16 @@ def command(
         "model.save": save_model,
     }
     given = overrides(methods, assignments, flags | _output_keys(outputs))
-    _run(settings_from(config_path, given), config_path, given, max_frames)
+    variants = None if compare is None else _variants(compare)
+    _run(settings_from(config_path, given), config_path, given, max_frames, variants)
+
+
+def _variants(text: str) -> "Variants":
+    from qos.pipeline.lineup import Variants
+    from qos.settings.load import parse_assignments
+
+    key, values = key_and_values("--compare", text)
+    return Variants(key, {value: parse_assignments([f"{key}={value}"])[key] for value in values})
 
 
 def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
@@ -93,7 +117,11 @@ def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
 
 
 def _run(
-    settings: "Settings", config_path: Path | None, flags: Mapping[str, Any], max_frames: int | None
+    settings: "Settings",
+    config_path: Path | None,
+    flags: Mapping[str, Any],
+    max_frames: int | None,
+    variants: "Variants | None",
 ) -> None:
     from qos.views.display import window_obstacle
 
@@ -108,7 +136,7 @@ def _run(
 
     config_path = find_config(config_path)
     followed = config_path or DEFAULT_FILE  # the page's Save or an editor may create it
-    runner = Runner(settings, max_frames=max_frames, settings_file=followed)
+    runner = Runner(settings, max_frames=max_frames, settings_file=followed, variants=variants)
 
     def summarise() -> None:
         with suppress(OSError):  # the work is done, whether or not anyone still reads this
@@ -132,7 +160,7 @@ def _run(
     try:
         with (
             SettingsWatcher(followed, runner.send, flags),
-            closing(open_view(settings, runner.source, runner.send, config_path)) as view,
+            closing(open_view(settings, runner.source, runner.send, config_path, bool(variants))) as view,
         ):
             view.run(work)
     except Exception:
@@ -141,3 +169,5 @@ def _run(
             summarise()
         raise
     summarise()
+    if settings.view.kind == "auto" and not view.plays_in_real_time and not runner.written():
+        log.info(_WHAT_NEXT)

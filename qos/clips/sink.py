@@ -50,6 +50,9 @@ class Clips(EventSink):
     def keeps(self, result: Result) -> bool:
         return self._encoding.is_alive() or super().keeps(result)
 
+    def why_not_seek(self) -> str:
+        return "Clips are being written, so the file must play in order. Run without clips.path to seek."
+
     def idle(self, status: Status, preview: Result | None) -> None:
         super().idle(status, preview)
         if self._source.problem and not status.connected:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from qos.drawing.canvas import ORANGE, SKY, TEXT, YELLOW, Canvas
+from qos.drawing.canvas import ORANGE, SKY, TEXT, YELLOW, Canvas, Rect
 from qos.frontend.intake import Intake
 from qos.objects import Box, TrackedObject
 from qos.settings.schema import Settings
@@ -18,7 +18,14 @@ _TAGGED_WIDTH = 900  # of a picture whose ids are at their natural size
 _TINT = np.column_stack([np.tile([0.06, 0.29, 0.15], (3, 1)), 0.68 * np.array(ORANGE)]).astype(np.float32)
 
 
-def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resized(image: np.ndarray, size: tuple[int, int], part: Rect | None = None) -> np.ndarray:
+    """All of an image, or the `part` whose bounds are given as shares, with its pixels left square."""
+    if part:
+        height, width = image.shape[:2]
+        across, down = part.width * width / size[0], part.height * height / size[1]
+        matrix = [[across, 0, part.x * width + across / 2 - 0.5], [0, down, part.y * height + down / 2 - 0.5]]
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if across < 0.5 else cv2.INTER_LINEAR)
+        return cv2.warpAffine(image, np.array(matrix), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     # INTER_AREA is fast only for whole ratios, so a large picture goes through twice the size.
     if image.shape[1] > 2 * size[0]:
         double = cv2.resize(image, (2 * size[0], 2 * size[1]))
@@ -47,11 +54,12 @@ def viewable(image: np.ndarray, size: tuple[int, int], settings: Settings, *stre
 
 
 class Overlay:
-    """Draws on a BGR `picture`, which shows a frame of `shape` at any size."""
+    """Draws on a BGR `picture`, which shows a frame of `shape`, or a `crop` of it, at any size."""
 
-    def __init__(self, picture: np.ndarray, shape: tuple[int, ...]) -> None:
+    def __init__(self, picture: np.ndarray, shape: tuple[int, ...], crop: Rect | None = None) -> None:
         self.picture, self._size = picture, (picture.shape[1], picture.shape[0])
-        self._zoom = np.divide(self._size, shape[1::-1])
+        self._crop = crop or Rect(0, 0, shape[1], shape[0])
+        self._zoom = np.divide(self._size, self._crop[2:])
         self._stroke = max(1, round(0.6 + max(self._size) / 520))
 
     def tint(self, mask: np.ndarray, camera: np.ndarray) -> None:
@@ -77,8 +85,8 @@ class Overlay:
     def mark_objects(self, boxes: Sequence[Box], objects: Sequence[TrackedObject]) -> None:
         """Box each blob. Ids and trails go to the largest objects that have been followed, not to specks."""
         for box in boxes[:_MOST_BOXES]:
-            (x, y), (width, height) = self._placed([box[:2], box[2:]]).tolist()
-            cv2.rectangle(self.picture, (x - 1, y - 1), (x + width, y + height), SKY, self._stroke)
+            (x, y), corner = self._placed([box[:2], (box.x + box.width, box.y + box.height)]).tolist()
+            cv2.rectangle(self.picture, (x - 1, y - 1), corner, SKY, self._stroke)
         followed = sorted((each for each in objects if len(each.trail) > 1), key=lambda each: each.area)
         followed = followed[-_MOST_TAGS:]
         trails = [self._placed(each.trail) for each in followed]
@@ -86,7 +94,8 @@ class Overlay:
         canvas = Canvas(self.picture, min(max(max(self._size) / _TAGGED_WIDTH, 0.8), 4))
         for each in followed:
             left, top = (self._placed([each.box[:2]])[0] - 1) / canvas.zoom
-            canvas.tag(str(each.id), left, top, SKY)
+            if self._crop.holds(*each.centroid):
+                canvas.tag(str(each.id), left, top, SKY)
 
     def _placed(self, points: Sequence[Sequence[float]]) -> np.ndarray:
-        return np.rint(np.array(points) * self._zoom).astype(np.int32)
+        return np.rint((np.array(points) - self._crop[:2]) * self._zoom).astype(np.int32)

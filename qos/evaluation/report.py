@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from qos.evaluation.measures import MEASURES, Measures
-from qos.evaluation.scores import Evaluation
+from qos.evaluation.scores import Evaluation, ranked
 
 JSON_VERSION = 1
 _HEADINGS = ("Recall", "Spec.", "FPR", "FNR", "PWC", "Prec.", "F")
@@ -24,14 +24,17 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def as_json(evaluations: Sequence[Evaluation]) -> str:
-    return json.dumps({"version": JSON_VERSION, "results": [e.as_dict() for e in evaluations]}, indent=2)
+    places = {id(each): place for place, each in enumerate(ranked(evaluations), 1)}
+    results = [each.as_dict() | {"rank": places[id(each)]} for each in evaluations]
+    return json.dumps({"version": JSON_VERSION, "results": results}, indent=2)
 
 
 def as_tables(evaluations: Sequence[Evaluation]) -> str:
     parts = [f"{evaluation.name}\n\n{_details(evaluation)}" for evaluation in evaluations]
     if len(evaluations) > 1:
-        rows = [[evaluation.name, *_figures(evaluation.overall)] for evaluation in evaluations]
-        parts.append(f"Overall\n\n{table(['Configuration', *_HEADINGS], rows)}")
+        places = enumerate(ranked(evaluations), 1)
+        rows = [[each.name, *_figures(each.overall), str(place)] for place, each in places]
+        parts.append(f"Overall, the best first\n\n{table(['Configuration', *_HEADINGS, 'Rank'], rows)}")
     return "\n\n".join(parts)
 
 

@@ -1,5 +1,6 @@
 """What an evaluation found."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -61,3 +62,8 @@ class Evaluation:
             "scene_mean": self.scene_mean,
             "settings": settings,
         }
+
+
+def ranked(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
+    """By overall F, the best first. Equal ones keep their order."""
+    return sorted(evaluations, key=lambda each: -(each.overall["f_measure"] or 0))

@@ -16,7 +16,7 @@ _PROBES = 32  # a side
 _OUTLIERS = 0.05  # share of them at each end that is not the scene
 
 
-def checked(frame: np.ndarray) -> np.ndarray:
+def checked(frame: object) -> np.ndarray:
     """The frame as (H, W) or (H, W, 3), or a FrameError that says what is wrong with it."""
     if not isinstance(frame, np.ndarray):
         hint = " (did reading it fail?)" if frame is None else ""

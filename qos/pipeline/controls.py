@@ -4,24 +4,37 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from typing import Protocol
 
-from qos.commands import Action, Change, Command, Notice
+from qos.commands import Action, Change, Command, Notice, Seek
+from qos.pipeline.lineup import Lineup
 from qos.pipeline.run import Run
 from qos.pipeline.tuning import Tuner
 
 IDLE_SECONDS = 0.1
 
 
-class Controls:
-    """`on_idle` is called several times a second during a wait; `pass_on` gets the sinks' actions."""
+class Owner(Protocol):
+    def idle(self) -> None:
+        """Called several times a second during a wait."""
 
-    def __init__(self, run: Run, on_idle: Callable[[], None], pass_on: Callable[[Action], None]) -> None:
-        self._segmenter, self._board = run.segmenter, run.board
-        self._on_idle, self._pass_on = on_idle, pass_on
-        self.tuner = Tuner(run.segmenter, run.settings, run.board)
+    def redraw(self) -> None:
+        """The settings have changed while no frames pass."""
+
+    def move(self, command: Seek | Action) -> None:
+        """Seek, step back or restart."""
+
+    def pass_on(self, action: Action) -> None:
+        """Take an action that is for the sinks."""
+
+
+class Controls:
+    def __init__(self, run: Run, lineup: Lineup, owner: Owner) -> None:
+        self._lineup, self._board, self._owner = lineup, run.board, owner
+        self.tuner = Tuner(lineup, run.settings, run.board)
         self.stop = threading.Event()
         self.paused = False
-        self._steps = 0  # frames that may pass during the pause
+        self.steps = 0  # frames that may pass during the pause
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
 
     def send(self, command: Command) -> None:
@@ -29,26 +42,22 @@ class Controls:
             self.stop.set()
         self._commands.put(command)
 
-    def obey_until(self, deadline: float = 0.0) -> None:
+    def obey_until(self, deadline: Callable[[], float] = float) -> None:
         """Carry out the commands that are waiting, and those that come before a time.monotonic()."""
         self.tuner.switch_if_compiled()
-        while not self.stop.is_set() and (time.monotonic() < deadline or not self._commands.empty()):
-            wait = min(max(deadline - time.monotonic(), 0), IDLE_SECONDS)
+        while not self.stop.is_set() and (time.monotonic() < deadline() or not self._commands.empty()):
+            wait = min(max(deadline() - time.monotonic(), 0), IDLE_SECONDS)
             if not self._obey_next(wait) and wait == IDLE_SECONDS:
-                self._idle()
+                self.tuner.switch_if_compiled()
+                self._owner.idle()
 
-    def wait_while_paused(self) -> None:
+    def wait_while_paused(self, is_moving: Callable[[], bool]) -> None:
         """Return when one more frame may pass."""
-        while self.paused and not self._steps and not self.stop.is_set():
+        while self.paused and not (self.steps or is_moving() or self.stop.is_set()):
             self._obey_next(IDLE_SECONDS)
-            self._idle()
-
-    def count_frame(self) -> None:
-        self._steps = max(self._steps - 1, 0)
-
-    def _idle(self) -> None:
-        self.tuner.switch_if_compiled()
-        self._on_idle()
+            self.obey_until()  # all that a dragged slider has sent, before drawing any
+            self._owner.redraw()
+            self._owner.idle()
 
     def _obey_next(self, timeout: float) -> bool:
         try:
@@ -56,21 +65,20 @@ class Controls:
         except queue.Empty:
             return False
         match command:
-            case Change(values):
-                self.tuner.change(values)
+            case Change():
+                self.tuner.change(command)
             case Notice():
                 self._board.post(command)
+            case Seek() | Action.BACK | Action.RESTART:
+                self._owner.move(command)
             case Action.PAUSE:
-                self.paused, self._steps = not self.paused, 0
+                self.paused, self.steps = not self.paused, 0
             case Action.STEP:
-                self.paused, self._steps = True, self._steps + 1
+                self.paused, self.steps = True, self.steps + 1
             case Action.RELEARN:
-                self._segmenter.relearn()
+                for segmenter in self._lineup:
+                    segmenter.relearn()
                 self._board.post(Notice("Learning the scene again"))
-            case Action.FREEZE:
-                self.tuner.change({"freeze": not self._segmenter.settings.freeze})
-            case Action.NEXT_METHOD:
-                self.tuner.next_method()
             case _:
-                self._pass_on(command)
+                self._owner.pass_on(command)
         return True

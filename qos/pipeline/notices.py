@@ -3,7 +3,7 @@
 import logging
 import time
 
-from qos.commands import Notice
+from qos.commands import Notice, Origin
 from qos.sources.secrets import redact
 
 log = logging.getLogger(__name__)
@@ -12,7 +12,7 @@ _NOTICE_SECONDS = 5.0
 
 class NoticeBoard:
     def __init__(self) -> None:
-        self.error: str | None = None
+        self.errors: dict[Origin, str] = {}
         self.recording: str | None = None  # where masks go just now
         self._text, self._until = "", 0.0
 
@@ -20,7 +20,7 @@ class NoticeBoard:
         text = redact(notice.text)
         log.log(logging.ERROR if notice.is_error else logging.INFO, "%s", text)
         if notice.is_error:
-            self.error = text
+            self.errors[notice.origin] = text
         else:
             self._text, self._until = text, time.monotonic() + seconds
 

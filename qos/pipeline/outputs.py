@@ -1,6 +1,7 @@
 """The recordings of a run, which a viewer can stop and start."""
 
 import logging
+import os
 import threading
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from qos.sources.base import SourceCounts
 
 log = logging.getLogger(__name__)
 DEFAULT_NAME = f"recording-{START}"
+_READING_SECONDS = 15.0  # for a notice with a long path
 
 
 class Outputs(Sink):
@@ -45,6 +47,9 @@ class Outputs(Sink):
     def keeps(self, result: Result) -> bool:
         return self._recorder is not None
 
+    def why_not_seek(self) -> str | None:
+        return "Stop the recording first: its frames must stay in order." if self._recorder else None
+
     def idle(self, status: Status, preview: Result | None) -> None:
         if recorder := self._recorder:
             recorder.check()
@@ -53,12 +58,13 @@ class Outputs(Sink):
         board = self._run.board
         if action is not Action.RECORD:
             return
-        if name := board.recording:
+        if recorder := self._recorder:
             self.finish("stopped", unfinished)
-            board.post(Notice(f"Stopped recording to {name}"))
+            board.post(Notice(f"Stopped recording. {_written(recorder)}"), _READING_SECONDS)
             return
         try:
             self._start()
+            board.errors.pop("viewer", None)
             board.post(Notice(f"Recording to {board.recording}"))
         except QosError as error:
             board.post(Notice(str(error), is_error=True))
@@ -85,3 +91,10 @@ class Outputs(Sink):
             if START not in self._names[key]:
                 self._names[key] = layout.stamped_name()
         self._recorder, run.board.recording = recorder, recorder.name
+
+
+def _written(recorder: Recorder) -> str:
+    counts = {os.path.abspath(path): count for path, count in recorder.frames.items()}  # noqa: PTH100
+    if not any(counts.values()):
+        return f"No frame came meanwhile, so 0 frames were written to {' and '.join(counts)}"
+    return "; ".join(f"{count} frame{'s' * (count != 1)} written to {path}" for path, count in counts.items())

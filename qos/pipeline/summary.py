@@ -12,11 +12,12 @@ from qos.sources.base import SourceCounts
 _LISTED_EVENTS = 10
 _WARMUP_ENDINGS = {
     "quorum": "when enough pixels had converged",
-    "max_frames": "at warmup.max_frames",
-    "end_of_input": "at the end of the input",
+    "max_frames": "with all the frames it may take, as is usual for a busy or noisy scene",
+    "end_of_input": "with all the frames there were",
     "scene_change": "at a scene change",
     "slots_filled": "when the model was full",
 }
+_NOUNS = {"motion": "motion event", "scene_change": "scene change", "gap": "gap"}
 _SHORTFALLS: dict[Coverage, str] = {"unexamined": "Not examined", "partly_examined": "Partly examined"}
 
 
@@ -69,7 +70,8 @@ class Summary(Sink):
             if len(self.first_events) < _LISTED_EVENTS:
                 self.first_events.append(event)
 
-    def text(self, counts: SourceCounts) -> str:
+    def text(self, counts: SourceCounts, written: Sequence[str] = ()) -> str:
+        """What was found and what was `written`, and then how the run went."""
         now, frames = time.monotonic(), self.frames
         rate = (frames - 1) / max(now - self.first_result, 1e-3)
         speed = f" ({rate:.0f} fps from the first mask on)" if frames > 1 else ""
@@ -79,11 +81,12 @@ class Summary(Sink):
             + f", {_count(counts.outages, 'outage')}" * bool(counts.outages)
         )
         lines = [
+            *self._event_lines(),
+            *self._coverage_lines(),
+            *written,
             f"{self.source}: {_count(frames, 'frame')} with {self.method} in {now - self.began:.1f} s"
             f"{speed}{losses}",
             *self._warmup_lines(),
-            *self._coverage_lines(),
-            *self._event_lines(),
         ]
         return "\n".join(lines)
 
@@ -95,10 +98,9 @@ class Summary(Sink):
         if report.ended_by:
             ending = f"ended {_WARMUP_ENDINGS.get(report.ended_by, f'by {report.ended_by}')}"
         lines = [f"Warm-up ({report.mode}): {_count(report.frames, 'frame')}, {ending}"]
-        if report.convergent_frame is not None:
+        if report.ended_by == "quorum":  # else these figures only say that it was not waited for
             lines.append(
-                f"  {report.converged:.0%} of pixels converged, convergent frame {report.convergent_frame}, "
-                f"{report.removed:.0%} of samples removed"
+                f"  convergent frame {report.convergent_frame}, {report.removed:.0%} of samples removed"
             )
         if report.looked_ahead:
             lines.append(f"  looked {_count(report.looked_ahead, 'frame')} further for the empty scene")
@@ -114,8 +116,13 @@ class Summary(Sink):
         ]
 
     def _event_lines(self) -> list[str]:
-        kinds = ", ".join(f"{count} {kind}" for kind, count in self.event_counts.items())
-        lines = [f"Events: {kinds or 'none'}"]
+        found = [
+            _count(self.event_counts[kind], noun) for kind, noun in _NOUNS.items() if self.event_counts[kind]
+        ]
+        if not self.event_counts["motion"]:
+            is_blind = self.covered_frames["unexamined"] == self.frames
+            found.insert(0, "nothing, since no frame was examined" if is_blind else "no motion")
+        lines = [f"Found {', '.join(found)}"]
         lines += [f"  {kind} from {start:.2f} s to {end:.2f} s" for kind, start, end in self.first_events]
         if unlisted := self.event_counts.total() - len(self.first_events):
             lines.append(f"  and {unlisted} more")

@@ -24,6 +24,8 @@ Parsed = TypeVar("Parsed")
 
 
 class RecordedMask(NamedTuple):
+    """A frame of a recording. The fields are those of its `Result`."""
+
     mask: np.ndarray  # (H, W) uint8, 0 or 255
     number: int
     time: float  # seconds

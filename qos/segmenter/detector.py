@@ -12,6 +12,7 @@ from qos.frontend.front_end import FrontEnd, geometry_for
 from qos.frontend.view import View
 from qos.memory import available_memory
 from qos.result import WarmupReport
+from qos.segmenter.drop_in import Forgetting
 from qos.segmenter.remnants import Remnants
 from qos.settings.schema import Settings
 from qos.warmup.modes import MODES
@@ -25,12 +26,17 @@ from subtractors.state import Stateful
 _GHOST_REACH, _GHOST_RATIO = 3, 1.5  # a ghost's outline is this much stronger in the scene than in the frame
 _SPARE = 0.7  # of the free memory, that a suggested scale would take
 _ALWAYS_AFFORDABLE = 2**27  # bytes
+_INSTANT = 1e-6  # seconds
 
 
 class Detection(NamedTuple):
     mask: np.ndarray  # at the source's size
     examined: float
     evidence: Callable[[], np.ndarray] | None = None
+
+    @classmethod
+    def blind(cls, frame: np.ndarray) -> "Detection":
+        return cls(np.zeros(frame.shape[:2], np.uint8), 0.0)
 
 
 class Detector(Stateful):
@@ -46,6 +52,7 @@ class Detector(Stateful):
         self.mask = np.zeros(grid[:2], np.uint8)  # the latest, on the grid
         self.to_frame: Callable[[np.ndarray], np.ndarray] = np.asarray  # where the camera last showed it
         self._remnants: Remnants | None = None
+        self._forgetting: Forgetting | None = None
         # What the warm-up leaves behind.
         self.report = WarmupReport(settings.warmup.mode)
         self.convergent_frames = np.zeros(grid[:2], np.int32)
@@ -75,6 +82,24 @@ class Detector(Stateful):
             None if evidence is None else partial(self.to_frame, evidence),
         )
 
+    def review(self, frame: np.ndarray, is_provisional: bool) -> Detection:
+        """The detection of a frame that leaves no trace."""
+        mask, to_frame = self.mask, self.to_frame
+        with self.front.trial(), self.model.trial():
+            detection = self.detect(self.front(frame, _INSTANT), False, _INSTANT, is_provisional)
+        self.mask, self.to_frame = mask, to_frame
+        return detection
+
+    def forget(self, view: View, rate: float) -> None:
+        """After `detect`: learn what is foreground too, at a rate such as OpenCV's."""
+        self._forgetting = self._forgetting or Forgetting(view.picture)
+        if (found := self._forgetting.due(view.picture, self.mask, rate)) is not None:
+            self._adopt(view, found)
+
+    def _adopt(self, view: View, where: np.ndarray) -> None:
+        self.model.adopt(view.picture, where)
+        self.front.reference.adopt(view.picture, where)
+
     def _without_remnants(self, view: View, mask: np.ndarray, seconds: float) -> np.ndarray:
         if view.is_lamp_switched:
             self._remnants = self._remnants or Remnants(self.mask, view.aligned)
@@ -83,8 +108,7 @@ class Detector(Stateful):
             return mask
         shown = self._remnants.withhold(view.aligned, mask)
         if (found := self._remnants.find(view.picture, mask, seconds)) is not None:
-            self.model.adopt(view.picture, found)
-            self.front.reference.adopt(view.picture, found)
+            self._adopt(view, found)
             self._remnants = None
         return shown
 

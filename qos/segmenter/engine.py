@@ -65,8 +65,19 @@ class Engine:
             self.learner.detector.front.rewind()
             self._adopt(self.learner)
 
-    def step(self, settings: Settings, frame: np.ndarray, seconds: float, learn: bool) -> Outcome:
-        detector, view = self.settled, None
+    def review(self, frame: np.ndarray) -> Outcome:
+        """Like `step`, but nothing changes."""
+        detector = self.detector
+        if not detector and self.learner and self.learner.has_masks:
+            detector = self.learner.detector
+        detection = (
+            detector.review(frame, detector is not self.settled) if detector else Detection.blind(frame)
+        )
+        return Outcome(detection, self.phase, detector, None)
+
+    def step(self, settings: Settings, frame: np.ndarray, seconds: float, rate: float = -1) -> Outcome:
+        """`rate` is OpenCV's: 0 freezes, and a negative one leaves the pace to the settings."""
+        detector, view, learn = self.settled, None, rate != 0
         if detector:
             view = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
             self._follow(detector, view, learn)
@@ -79,8 +90,10 @@ class Engine:
             view = own_view if teaches else detector.front(frame, seconds)
         if detector and view:
             detection = detector.detect(view, learn, seconds, is_provisional=detector is not self.settled)
+            if learn and rate > 0 and view.examined:
+                detector.forget(view, rate)
         else:
-            detection = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
+            detection = Detection.blind(frame)
         learned = learner.taken if learner and teaches else None
         outcome = Outcome(detection, self.phase, detector, self._note_change(view, seconds), learned)
         if learner and learner.is_done:

@@ -17,12 +17,23 @@ class TimedImage(Protocol):
     def time(self) -> float | None: ...
 
 
+class Previewer(Protocol):
+    """A segmenter, or several as one."""
+
+    @property
+    def looking_ahead(self) -> bool: ...
+
+    def skip(self, time: float | None = None) -> bool: ...
+
+    def preview(self, frame: np.ndarray, time: float | None = None) -> Result: ...
+
+
 def wants_look_ahead(segmenter: Segmenter) -> bool:
     return segmenter.settings.warmup.lookahead and segmenter.looking_ahead
 
 
 def look_ahead(
-    segmenter: Segmenter, frames: Iterable[TimedImage], on_skip: Callable[[], None] = lambda: None
+    segmenter: Previewer, frames: Iterable[TimedImage], on_skip: Callable[[], None] = lambda: None
 ) -> Iterator[Result]:
     """Preview frames for as long as the segmenter wants them. The caller then rewinds it.
 
@@ -32,8 +43,6 @@ def look_ahead(
         if segmenter.skip(frame.time):
             on_skip()
         else:
-            result = segmenter.preview(frame.image, frame.time)
-            result.image = frame.image
-            yield result
+            yield segmenter.preview(frame.image, frame.time)
         if not segmenter.looking_ahead:
             return

@@ -21,6 +21,7 @@ from qos.segmenter.detector import Detector, check_memory
 from qos.settings.keys import KEYS, flatten
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+from subtractors import METHODS
 from subtractors.base import Shape
 from subtractors.lanes.team import Team
 
@@ -114,7 +115,10 @@ def _header_of(archive: Mapping[str, np.ndarray], path: Path) -> Header:
         raise ValueError("another format")
     if fields["version"] > VERSION:
         raise ModelError(f"{path} was saved by a newer qos-bgs (format {fields['version']}); upgrade")
-    return Header.model_validate(fields)
+    header = Header.model_validate(fields)
+    if isinstance(method := header.settings["method"], str) and method not in METHODS:
+        raise ModelError(f"{path} was learned by the method {method[:40]}, which is not installed")
+    return header
 
 
 def _own_settings(header: Header) -> Settings:

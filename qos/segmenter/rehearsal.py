@@ -5,6 +5,7 @@ import numpy as np
 from qos.frontend.binning import binned
 from qos.frontend.edges import enlarged
 from qos.segmenter.engine import Engine
+from qos.settings.keys import KEYS
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
 from subtractors import model_class
@@ -31,7 +32,8 @@ def is_compiled(settings: Settings) -> bool:
 
 def rehearse(settings: Settings) -> None:
     warmup = {"mode": settings.warmup.mode, "max_frames": 2}
-    keys = {"method": settings.method, f"{settings.method}.samples": 2, "scene.follow": "always"}
+    samples = f"{settings.method}.samples"
+    keys = {"method": settings.method, samples: max(KEYS[samples].minimum or 0, 2), "scene.follow": "always"}
     toy = with_changes(None, keys | {"warmup": warmup})
     ripples = np.sin(np.arange(64) / 3)
     gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
@@ -46,7 +48,7 @@ def _act_out(settings: Settings, scene: np.ndarray) -> None:
     banded[:24] = scene[:24] - scene[:24] // 4
     engine = Engine(team)
     for frame in [with_box] * 2 + [scene] * 30 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
-        mask = engine.step(settings, frame, _SECONDS, True).detection.mask
+        mask = engine.step(settings, frame, _SECONDS).detection.mask
     assert engine.settled is not None
     engine.settled.model.rehearse()
     blobs, planes = Blobs(mask), as_planes(scene)  # as the search for the empty scene uses them

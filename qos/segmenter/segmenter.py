@@ -3,15 +3,16 @@
 import copy
 import os
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import cv2
 import numpy as np
 
-from qos.errors import ModelError, QosError
+from qos.errors import FrameError, ModelError, QosError, SettingsError
 from qos.frontend.intake import checked
 from qos.result import Event, Result, WarmupReport
 from qos.segmenter.detector import Detection, check_memory, shape_of
+from qos.segmenter.drop_in import equivalent_of
 from qos.segmenter.engine import Engine, Outcome
 from qos.segmenter.lifecycle import Phase
 from qos.segmenter.model_file import SavedModel, read_model, write_model
@@ -39,6 +40,8 @@ class Segmenter:
     """
 
     def __init__(self, settings: Settings | None = None, **keys: Any) -> None:
+        if advice := list(filter(None, map(equivalent_of, keys))):
+            raise SettingsError("\n".join(advice))
         self._settings = with_changes(settings, keys)
         self._team = Team(self._settings.threads)
         self._engine = Engine(self._team)
@@ -50,18 +53,28 @@ class Segmenter:
         self._saved_time: float | None = None  # of a loaded model's last frame
 
     def apply(
-        self, frame: np.ndarray, fgmask: np.ndarray | None = None, learningRate: float = -1
+        self,
+        frame: np.ndarray | None = None,
+        fgmask: np.ndarray | None = None,
+        learningRate: float = -1,
+        *,
+        image: np.ndarray | None = None,
     ) -> np.ndarray:
         """The frame's mask, as `cv2.BackgroundSubtractor.apply` gives it: (H, W) uint8, 0 or 255.
 
-        `frame` is uint8 or uint16: gray, BGR or BGRA. `fgmask` is filled and returned, if it fits.
-        A `learningRate` of 0 freezes a ready model for this frame; any other leaves the pace to the settings.
+        `frame`, or `image` as OpenCV calls it, is uint8 or uint16: gray, BGR or BGRA. `fgmask` is filled and
+        returned, if it fits. A negative `learningRate` leaves the pace to the settings, 0 freezes a ready
+        model for this frame, and 1 makes this frame the whole background. Between those, what lies still
+        becomes background after about 0.1 / learningRate frames, as in MOG2.
         """
-        mask = self._step(checked(frame), None, None, learningRate != 0).detection.mask
-        if fgmask is None or fgmask.shape != mask.shape or fgmask.dtype != mask.dtype:
-            return mask
-        fgmask[:] = mask
-        return fgmask
+        frame = checked(image if frame is None else frame)
+        if learningRate >= 1:
+            self.clear()
+            self._fit(frame)
+            self._engine.preview(self._settings, frame, self._interval)
+            self._engine.rewind()
+        outcome = self._step(frame, None, None, -1 if learningRate >= 1 else learningRate)
+        return _into(fgmask, outcome.detection.mask)
 
     def process(self, frame: np.ndarray, time: float | None = None, number: int | None = None) -> Result:
         """Like `apply`, but gives a `Result`: the mask with its objects, events and state.
@@ -69,11 +82,22 @@ class Segmenter:
         `time` is in seconds, and by default follows from `input.fps`. `number` is by default the next one.
         """
         frame = checked(frame)
-        result = self._result(self._step(frame, time, number, True))
+        result = self._result(self._step(frame, time, number))
         result.image, (height, width) = frame, result.mask.shape
         result.objects = self._tracker.update(
             result.blobs, (width, height), result.time, self._settings.motion
         )
+        return result
+
+    def review(self, frame: np.ndarray) -> Result:
+        """The latest frame's result under the settings as they are now, but without objects.
+
+        Nothing is learned, and later masks are as they would have been. It is for tuning on a paused frame.
+        """
+        if (frame := checked(frame)).shape[:2] != self._size:
+            raise FrameError("only a frame of the latest one's size can be reviewed")
+        result = self._result(self._engine.review(frame))
+        result.image = frame
         return result
 
     @property
@@ -92,8 +116,15 @@ class Segmenter:
             elif self.looking_ahead:
                 self._fit(frame)
                 learned = self._engine.preview(self._settings, frame, seconds)
-        nothing = Detection(np.zeros(frame.shape[:2], np.uint8), 0.0)
-        return self._result(Outcome(nothing, Phase.WARMING_UP, None, None, learned))
+        result = self.unexamined(frame)
+        result.learned = learned
+        return result
+
+    def unexamined(self, frame: np.ndarray) -> Result:
+        """The state of the warm-up, as the result of a frame that is not looked at."""
+        result = self._result(Outcome(Detection.blind(frame), Phase.WARMING_UP, None, None))
+        result.image = frame
+        return result
 
     def skip(self, time: float | None = None) -> bool:
         """Let the next frame go by if `preview` would not look at it, and say whether it did.
@@ -110,6 +141,18 @@ class Segmenter:
         """End the warm-up with what `preview` has seen. The next frame is the file's first again."""
         self._engine.rewind()
         self._number, self._time, self._saved_time = 0, None, None
+
+    def jump(self) -> None:
+        """The next frame does not follow from the latest, as after seeking. The model stays."""
+        self._time = self._saved_time = None
+        self._tracker.lose_all()
+        if detector := self._engine.detector:
+            detector.front.rewind()
+
+    def clear(self) -> None:
+        """Forget the scene. The next frame begins a first warm-up."""
+        self._engine, self._size, self._loaded_from = Engine(self._team), None, None
+        self._tracker.lose_all()
 
     @property
     def settings(self) -> Settings:
@@ -161,6 +204,19 @@ class Segmenter:
         detector = self._engine.detector
         return self._at_source_size(detector.model.background(), cv2.INTER_LINEAR) if detector else None
 
+    def getBackgroundImage(self, backgroundImage: np.ndarray | None = None) -> np.ndarray | None:
+        """As OpenCV's: `background()`, with a first guess during the warm-up. None before the first frame."""
+        picture, learner = self.background(), self._engine.learner
+        if picture is None and learner and learner.latest.size:
+            guess = learner.detector.model.background() if learner.has_masks else learner.latest
+            picture = self._at_source_size(guess, cv2.INTER_LINEAR)
+        return picture if picture is None else _into(backgroundImage, picture)
+
+    if not TYPE_CHECKING:  # which would take any name for an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            raise AttributeError(equivalent_of(name) or f"'Segmenter' object has no attribute {name!r}")
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, so that `load` goes on where this left off."""
         settled, detector = self._engine.settled, self._engine.detector
@@ -192,15 +248,19 @@ class Segmenter:
         rehearse(self._settings)
         rehearse_tracking()
 
-    def _step(self, frame: np.ndarray, time: float | None, number: int | None, learn: bool) -> Outcome:
+    def _step(self, frame: np.ndarray, time: float | None, number: int | None, rate: float = -1) -> Outcome:
         is_resized = frame.shape[:2] != self._size and self._fit(frame)
         seconds = self._tick(time, number)
-        outcome = self._engine.step(self._settings, frame, seconds, learn and not self._settings.freeze)
+        outcome = self._engine.step(self._settings, frame, seconds, 0 if self._settings.freeze else rate)
         return outcome._replace(change_began=0.0) if is_resized else outcome
+
+    @property
+    def _interval(self) -> float:
+        return 1 / (self._settings.input.fps or ASSUMED_FPS)
 
     def _tick(self, time: float | None, number: int | None) -> float:
         """Move on to the next frame, and give the seconds since the last."""
-        interval = 1 / (self._settings.input.fps or ASSUMED_FPS)
+        interval = self._interval
         self._number = self._number + 1 if number is None else number
         before = self._saved_time if self._time is None and time is not None else self._time
         self._time = (self._number - 1) * interval if time is None else float(time)
@@ -253,6 +313,14 @@ class Segmenter:
             if change_began is None
             else (Event("scene_change", max(time - change_began, 0.0), time),),
         )
+
+
+def _into(array: np.ndarray | None, picture: np.ndarray) -> np.ndarray:
+    """OpenCV's way with an output argument: it is filled if it fits."""
+    if array is None or array.shape != picture.shape or array.dtype != picture.dtype:
+        return picture
+    array[:] = picture
+    return array
 
 
 def _takes_relearning(old: Settings, new: Settings) -> bool:

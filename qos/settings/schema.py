@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, create_model
 
+from qos.errors import QosError
 from qos.settings.alerts import ClipSettings, NotifySettings
 from qos.settings.input import InputSettings
 from qos.settings.output import ModelSettings, MotionSettings, OutputSettings
@@ -50,16 +51,29 @@ class _CommonSettings(Section):
         return getattr(self, self.method)
 
 
+def _section_of(method: str) -> type[MethodSettings]:
+    """Only another package's method can fail here."""
+    try:
+        if method in _CommonSettings.model_fields:
+            raise ValueError("that is the name of a setting")
+        return settings_class(method)
+    except Exception as error:
+        raise QosError(
+            f"The method {method} cannot be used ({error}). Mend or uninstall its package."
+        ) from error
+
+
 if TYPE_CHECKING:
 
     class Settings(_CommonSettings):
         """The common keys, and a section for each registered method."""
 
 else:
-    _sections = {name: settings_class(name) for name in METHODS}
+    _sections = {name: _section_of(name) for name in METHODS}
     Settings = create_model(
         "Settings",
         __base__=_CommonSettings,
         __module__=__name__,
+        __doc__="Every setting, read-only, as in `settings.steady.threshold`. `qos.load_config` makes them.",
         **{name: (section, Field(default_factory=section)) for name, section in _sections.items()},
     )

@@ -83,10 +83,10 @@ class SettingsWatcher:
             self._report(str(error))
             return
         if changes or self._error_shown:
-            self._send(Change(changes))
+            self._send(Change(changes, "file"))
         self._values, self._flags, self._error_shown = new, flags, False
         self._is_new = self._is_new and not content  # `qos-bgs config > config.yaml` makes it empty first
 
     def _report(self, problem: str) -> None:
         self._error_shown = True
-        self._send(Notice(f"{problem}\nThe last good settings stay in use.", is_error=True))
+        self._send(Notice(f"{problem}\nThe last good settings stay in use.", is_error=True, origin="file"))

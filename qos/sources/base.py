@@ -69,6 +69,7 @@ class Frame(NamedTuple):
     received: int = 0  # these two are the source's counts when it handed the frame on
     dropped: int = 0
     batch: Batch | None = None  # for H.264 and H.265, if the source has taps
+    lap: float = 0.0  # by so much `time` is ahead of the place in a looped file
 
     @property
     def image(self) -> np.ndarray:
@@ -92,6 +93,7 @@ class Source(ABC):
     # Each is called on the reading thread with every frame as it is read, also with one that is then dropped.
     taps: Sequence[Tap] = ()
     is_skimmed = False
+    sought = 0.0  # seconds into a replayable source at which the next reading begins
 
     @property
     def can_look_ahead(self) -> bool:

@@ -39,8 +39,9 @@ class ImageSequence(ThreadedSource):
             yield from self._without_strays(first, frames)
 
     def _decoded(self, halt: threading.Event) -> Frames:
-        with closing(_read_in_parallel(self._paths)) as outcomes:
-            for number, outcome in enumerate(outcomes, 1):
+        skipped = min(int(self._start * self._rate), len(self._paths) - 1)
+        with closing(_read_in_parallel(self._paths[skipped:])) as outcomes:
+            for number, outcome in enumerate(outcomes, skipped + 1):
                 if halt.is_set():
                     return
                 if isinstance(outcome, FrameError):

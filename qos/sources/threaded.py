@@ -37,6 +37,7 @@ class ThreadedSource(Source):
         self.fps = settings.fps
         self.counts = SourceCounts()
         self._settings = settings
+        self._start = settings.start  # of the pass under way; `_read` may leave out what comes before
         self._stored = stored  # can be read again, and as fast as one likes
         self._warnings: set[str] = set()
 
@@ -67,26 +68,33 @@ class ThreadedSource(Source):
             self.is_skimmed = False
 
     def _feed(self, handoff: Handoff, halt: threading.Event, loop: bool) -> None:
-        taps = self.taps  # those set later are for the next reading
         try:
-            with closing(self._looped(halt) if loop and self._stored else self._once(halt)) as frames:
-                for frame in paced(frames, halt) if self.live and self._stored else frames:
-                    for tap in taps:
-                        tap(frame)
+            with closing(self._played(halt, loop)) as frames:
+                for frame in frames:
                     handoff.put(frame)
-                    if halt.is_set():
-                        break
         except Exception as error:
             handoff.end(error)
         else:
             handoff.end()
 
+    def _played(self, halt: threading.Event, loop: bool) -> Frames:
+        taps = self.taps  # those set later are for the next reading
+        with closing(self._looped(halt) if loop and self._stored else self._once(halt)) as frames:
+            for frame in paced(frames, halt) if self.live and self._stored else frames:
+                for tap in taps:
+                    tap(frame)
+                yield frame
+                if halt.is_set():
+                    return
+
     def _once(self, halt: threading.Event) -> Frames:
+        start, end = self._settings.start, self._settings.end
+        self._start, self.sought = max(self.sought, start), 0.0
+        is_whole = self._start == start
         with closing(self._read(halt)) as frames:
-            has_frames = yield from within(frames, self._settings.start, self._settings.end)
-        if not (has_frames or halt.is_set()) and (self._settings.start or self._settings.end):
-            until = f"to {self._settings.end:g} s" if self._settings.end else "on"
-            raise QosError(f"{self.name} has no frame from {self._settings.start:g} s {until}")
+            has_frames = yield from within(frames, self._start, end)
+        if is_whole and not (has_frames or halt.is_set()) and (start or end):
+            raise QosError(f"{self.name} has no frame from {start:g} s {f'to {end:g} s' if end else 'on'}")
 
     def _looped(self, halt: threading.Event) -> Frames:
         number, start = 0, 0.0
@@ -94,11 +102,12 @@ class ThreadedSource(Source):
             latest = None
             with closing(self._once(halt)) as frames:
                 for frame in frames:
-                    latest = frame._replace(number=number + frame.number, time=start + frame.time)
+                    latest = frame._replace(number=number + frame.number, time=start + frame.time, lap=start)
                     yield latest
-            if latest is None:
+            if latest:
+                number, start = latest.number, latest.time + 1 / self._rate - self._settings.start
+            elif self._start == self._settings.start:  # else a seek went past the end
                 return
-            number, start = latest.number, latest.time + 1 / self._rate - self._settings.start
 
     @property
     def _rate(self) -> float:

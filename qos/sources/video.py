@@ -18,13 +18,14 @@ class VideoFile(DecodedSource):
         self._path = path.absolute()  # a relative name with a colon would be taken for a protocol
         self.files = [self._path]
         self.shrink = 1  # pixels that are averaged into one, each way; set it before the first frame
-        self._wishes = Wishes(
-            settings.start, threads, lambda: self.is_skimmed, lambda: bool(self.taps), lambda: self.shrink
-        )
+        self._threads = threads
         self._unread: Reports | None = self._open()
 
     def _open(self) -> Reports:
-        reports = decode(str(self._path), self._settings.fps, wishes=self._wishes)
+        wishes = Wishes(
+            self._start, self._threads, lambda: self.is_skimmed, lambda: bool(self.taps), lambda: self.shrink
+        )
+        reports = decode(str(self._path), self._settings.fps, wishes=wishes)
         try:
             declared = next(reports)
         except ReadError as error:
@@ -49,5 +50,5 @@ class VideoFile(DecodedSource):
             yield Damage(at_end=True)
         finally:
             reports.close()
-        if not has_pictures:
+        if not has_pictures and self._start == self._settings.start:
             raise QosError(f"{self.name} holds no frame that can be decoded")

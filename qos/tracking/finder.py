@@ -20,6 +20,7 @@ class EventFinder:
         self._quiet_since = -float("inf")  # no event is dated back into the one before, or into a gap
         self._sightings = 0  # frames with objects, since the view was last empty for long enough to lose them
         self._sighted = 0.0
+        self._has_jumped = False
 
     def update(
         self, result: Result, gap_since: float | None, settings: MotionSettings, lag: float | None = None
@@ -29,6 +30,9 @@ class EventFinder:
         `lag` is for a live source: the seconds since the frame was captured.
         """
         ended = []
+        if self._has_jumped:
+            ended, self._has_jumped = self.finish(), False
+            self._quiet_since = self._sighted = result.time
         if gap_since is not None:
             ended = [*self.finish(), _begun("gap", gap_since, result.time, lag)]
             self._quiet_since = result.time
@@ -46,6 +50,10 @@ class EventFinder:
             self._sightings = 0
         result.ongoing = self._open
         return ended
+
+    def jump(self) -> None:
+        """The next frame does not follow from the latest, and so ends the motion."""
+        self._has_jumped = True
 
     def may_be_open(self, settings: MotionSettings) -> bool:
         """Whether motion could be going on after the next frame."""

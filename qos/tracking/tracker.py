@@ -23,6 +23,9 @@ class Tracker:
 
     def __init__(self) -> None:
         self._ids = 0
+        self.lose_all()
+
+    def lose_all(self) -> None:
         self._start_over((1, 1), math.inf)
 
     def _start_over(self, view: tuple[int, int], time: float) -> None:

@@ -15,7 +15,9 @@ from qos.views.display import window_obstacle
 log = logging.getLogger(__name__)
 
 
-def open_view(settings: Settings, source: Source, send: Send, config_path: Path | None) -> View:
+def open_view(
+    settings: Settings, source: Source, send: Send, config_path: Path | None, compares: bool = False
+) -> View:
     """Only the chosen view's libraries are imported."""
     if conflict := opencv_conflict():
         log.warning("%s", conflict)
@@ -25,11 +27,12 @@ def open_view(settings: Settings, source: Source, send: Send, config_path: Path 
         if obstacle is None:
             from qos.views.window import WindowView
 
-            return WindowView(send)
+            return WindowView(settings, send, config_path)
         if kind == "window":
             raise QosError(f"No window can open: {obstacle}. Use --view web or --view none.")
         log.info("No window: %s.", obstacle)
-        kind = "web" if source.live else "none"
+        has_only_a_view = compares and not settings.output.annotated
+        kind = "web" if source.live or has_only_a_view else "none"
     if kind == "web":
         from qos.views.web.server import WebView
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from qos.result import Result
+from qos.sink import Status
 
 GRID_POINTS = 96  # along the longer side
 MAX_FRAMES = 2000  # so at most 18 MB
@@ -21,6 +22,11 @@ class _Grid(NamedTuple):
     step: int  # in the model's pixels
     zoom: float  # source pixels in one of the model's
     frames: list[np.ndarray]
+
+
+def explained(result: Result, status: Status) -> Result:
+    """Of compared results, the first whose warm-up has a history."""
+    return next((pane.result for pane in status.panes if pane.result.warmup.mode != "none"), result)
 
 
 class LumaHistory:

@@ -16,6 +16,8 @@ def learning(result: Result) -> WarmupReport:
 
 
 def phase(result: Result | None, status: Status | None) -> str:
+    if status and status.live and not status.connected and (result or status.error):
+        return "Camera lost" if result else "Connecting"
     if result is None or status is None:
         return "Starting"
     if status.paused:
@@ -27,6 +29,24 @@ def phase(result: Result | None, status: Status | None) -> str:
     if result.relearning:
         return "Relearning"
     return "Frozen" if result.frozen else "Ready"
+
+
+def method(result: Result | None, status: Status) -> str:
+    chosen = status.awaited_method or status.settings.method
+    if status.compared_key == "method":
+        return ""
+    return f"Learning {chosen}; masks from {result.method}" if result and result.method != chosen else chosen
+
+
+def found(result: Result) -> str:
+    return f"{result.foreground:.1%} foreground" if result.examined else "not examined"
+
+
+def progress(result: Result, status: Status) -> str:
+    """Of the warm-up, or else through the source."""
+    if is_learning(result):
+        return warmup_figures(result) + " · looking ahead" * status.looking_ahead
+    return f"{found(result)} · {status.position:.1f} s"
 
 
 def caveat(result: Result, status: Status) -> str:
@@ -53,5 +73,5 @@ def warmup_figures(result: Result) -> str:
     report = learning(result)
     if report.rejected_because and report.frames <= 1:
         return f"Not learning yet: {report.rejected_because}"
-    learned = f"{report.frames} frames learned"
-    return learned if report.mode == "none" else f"{report.converged:.0%} converged · {learned}"
+    learned = f"{report.frames} frame{'s' * (report.frames != 1)} learned"
+    return f"{learned} · {report.converged:.0%} converged" if report.converged >= 0.01 else learned

@@ -164,3 +164,9 @@ def test_a_missing_extra_gets_its_cure(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(qos.QosError, match=r"pip install matplotlib$"):
         require("matplotlib", "plot")
+
+
+def test_the_summary_leads_with_what_was_found_and_a_first_run_says_what_to_try(clip, start):
+    output = start(clip, "-o", "masks").ends_with(0)
+    assert output.index("Found 1 motion event") < output.index("Frames recorded") < output.index("100 frames")
+    assert "Nothing was shown" not in output

@@ -11,7 +11,7 @@ from qos.commands import Action, Change, Notice
 from qos.pipeline.runner import Runner
 from qos.pipeline.timing import Pacer
 from qos.sink import Sink, View
-from subtractors import METHODS
+from qos.views import wording
 from tests.pipeline.runs import quick_settings, wait_until
 
 
@@ -90,6 +90,12 @@ def test_an_error_stays_until_a_valid_change(clip):
     assert (seen[10][1].error, seen[100][1].error) == (None, "bad")
 
 
+def test_an_error_in_the_file_stays_until_the_file_is_mended(clip):
+    commands = {5: [Notice("bad", True, "file")], 9: [Change({"freeze": True})], 12: [Change({}, "file")]}
+    seen = run_with(commands, quick_settings(clip))
+    assert (seen[12][1].error, seen[13][1].error) == ("bad", None)
+
+
 def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(clip, caplog):
     caplog.set_level("INFO")
     change = Change({"source": "rtsp://a:hunter2@127.0.0.1/x", "freeze": True})
@@ -99,8 +105,11 @@ def test_a_key_that_needs_a_restart_says_so_and_the_rest_applies(clip, caplog):
     assert "hunter2" not in caplog.text
 
 
-def test_freeze_toggles_and_relearning_keeps_giving_masks(clip):
-    seen = run_with({5: [Action.FREEZE], 7: [Action.FREEZE], 9: [Action.RELEARN]}, quick_settings(clip))
+def test_freezing_holds_and_relearning_keeps_giving_masks(clip):
+    seen = run_with(
+        {5: [Change({"freeze": True})], 7: [Change({"freeze": False})], 9: [Action.RELEARN]},
+        quick_settings(clip),
+    )
     assert [seen[n][0].frozen for n in (5, 6, 8)] == [False, True, False]
     assert (seen[12][0].relearning, seen[12][0].state, seen[45][0].relearning) == (True, "ready", False)
 
@@ -111,13 +120,13 @@ def test_frames_go_on_while_the_next_method_compiles(clip, monkeypatch):
         wait_until(lambda: view.shown)
         monkeypatch.setattr(Segmenter, "compiled", False)
         monkeypatch.setattr(Segmenter, "prepare", lambda self: compiled.wait() and prepare(self))
-        runner.send(Action.NEXT_METHOD)
+        runner.send(Change({"method": "kde"}))
         wait_until(lambda: "Compiling" in (view.status.notice or ""))
         count = len(view.shown)
         wait_until(lambda: len(view.shown) > count + 3)
-        assert view.status.settings.method == "vibe"
+        assert wording.method(view.shown[-1][0], view.status) == "Learning kde; masks from vibe"
         compiled.set()
-        wait_until(lambda: view.shown[-1][0].method == METHODS[METHODS.index("vibe") + 1])
+        wait_until(lambda: view.shown[-1][0].method == "kde")
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from qos import Segmenter
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 from tests.scenes import crossing
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize("method", OWN_METHODS)
 every_mode = pytest.mark.parametrize("mode", ["none", "paper", "robust"])
 
 

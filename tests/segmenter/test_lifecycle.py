@@ -54,5 +54,5 @@ def test_the_engine_goes_through_the_phases(story, phases):
             learn = False
         else:
             for frame in filmed([VIEWS[word[0]]] * int(word[1:])):
-                seen.append(engine.step(settings, frame, 0.04, learn).phase.name)
+                seen.append(engine.step(settings, frame, 0.04, -1 if learn else 0).phase.name)
     assert [phase for phase, _ in groupby(seen)] == ["WARMING_UP", "READY", *phases.split()]

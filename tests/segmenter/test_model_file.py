@@ -8,7 +8,7 @@ import pytest
 
 from qos import Segmenter, load_config
 from qos.errors import ModelError, QosError
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 from tests.scenes import crossing
 from tests.segmenter.support import box_is_found, every_method, in_new_process, masks_of, quick
 
@@ -37,12 +37,12 @@ def path(tmp_path):
 
 def test_resuming_in_a_new_process(tmp_path):
     expected = []
-    for method in METHODS:
+    for method in OWN_METHODS:
         segmenter = quick(method)
         masks_of(segmenter, FRAMES[:75])
         segmenter.save(tmp_path / method)
         expected.append(str(zlib.crc32(masks_of(segmenter, FRAMES[75:]).tobytes())))
-    code = f"""for method in METHODS:
+    code = f"""for method in OWN_METHODS:
     segmenter = Segmenter.load(Path({str(tmp_path)!r}, method))
     print(zlib.crc32(masks_of(segmenter, crossing(100)[75:]).tobytes()))"""
     assert in_new_process(code).split() == expected

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from subtractors import METHODS
+from subtractors import OWN_METHODS
 from tests.scenes import backdrop, filmed, with_box
 from tests.subtractors.support import gray_and_colour, noisy_frames, picture_of, randomly, seeded
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize("method", OWN_METHODS)
 
 
 @every_method

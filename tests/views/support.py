@@ -73,10 +73,10 @@ def started(arguments, **options):
 class Served:
     """A run with the page, as the command would make it."""
 
-    def __init__(self, source, config=None, **changes):
+    def __init__(self, source, config=None, variants=None, **changes):
         flags = QUICK | {"source": str(source), "view.kind": "web", "view.port": 0} | changes
         settings = load_config(config, flags)
-        self.runner = Runner(settings)
+        self.runner = Runner(settings, variants=variants)
         self.view = open_view(settings, self.runner.source, self.runner.send, config)
         self.port = urlsplit(self.view.url).port
         self.results = deque(maxlen=10)

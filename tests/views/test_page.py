@@ -9,10 +9,11 @@ import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from qos.commands import Action, Change
+from qos.commands import Action, Change, Notice
+from qos.pipeline.lineup import Variants
 from qos.settings.keys import KEYS
 from qos.settings.load import load_config
-from qos.views.web.tuning import EDITABLE
+from qos.views.edits import EDITABLE
 from tests.clips import write_clip
 from tests.programs import require
 from tests.scenes import backdrop, filmed, with_box
@@ -210,3 +211,152 @@ def test_without_clips_an_event_opens_as_its_picture(clip, visit):
         page.locator("#events button").last.click()
         expect(page.locator("#player-note")).to_contain_text("clips.path")
         assert has_loaded(page.locator("#still img"))
+
+
+PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
+SQUARES = [[[x, 10], [x + 20, 10], [x + 20, 30], [x, 30]] for x in (10, 50, 90)]
+
+
+def paused(page):
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("#phase")).to_have_text("Paused")
+
+
+def test_on_a_slow_camera_a_typed_value_is_saved_by_one_click(clip, visit):
+    with Served(clip, **{"input.live": True, "input.fps": 1, "warmup.mode": "none"}) as run:
+        page = visit(run.view.url)
+        for value in (11, 12, 13):
+            expect(page.locator("#save")).to_be_disabled()
+            page.locator('[id="vibe.radius"]').fill(str(value))
+            with page.expect_response("**/save"):
+                page.locator("#save").click()
+            assert load_config("config.yaml").vibe.radius == value
+        expect(page.locator('[id="vibe.radius"]')).to_have_value("13")
+
+
+def test_on_a_phone_the_mask_stays_in_sight_and_scrolling_changes_nothing(clip, visit):
+    def swipe(across, down):
+        slider.scroll_into_view_if_needed()
+        box = slider.bounding_box()
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 8]):
+            point = {"x": box["x"] + 60 + across * step, "y": box["y"] + box["height"] / 2 + down * step}
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    with Served(clip) as run:
+        page = visit(run.view.url, **PHONE)
+        slider, screen = page.get_by_label("vibe.radius slider"), page.context.new_cdp_session(page)
+        swipe(25, 1)
+        eventually(lambda: run.view.settings.vibe.radius > 40)
+        expect(page.locator("#picture")).to_be_in_viewport(ratio=1)
+        expect(page.locator("#save")).to_be_in_viewport()
+        eventually(lambda: run.view.settings.vibe.radius == int(slider.input_value()))
+        chosen, before = run.view.settings.vibe.radius, page.evaluate("scrollY")
+        swipe(7, -10)
+        eventually(lambda: page.evaluate("scrollY") > before)
+        assert int(slider.input_value()) == run.view.settings.vibe.radius == chosen
+
+
+def test_defaults_are_shown_and_reset_and_arrows_take_a_sensible_step(clip, visit):
+    with Served(clip) as run:
+        page = visit(run.view.url)
+        expect(page.locator("#section-vibe")).to_contain_text("Default: 20.")
+        for key, value in (
+            ("ArrowUp", 7),
+            ("ArrowDown", 5),
+            ("ArrowDown", 3),
+            ("ArrowDown", 1),
+            ("ArrowDown", 0),
+        ):
+            page.locator('[id="vibe.median"]').press(key)
+            eventually(lambda value=value: run.view.settings.vibe.median == value)
+        page.get_by_role("button", name="Reset vibe.median").click()
+        expect(page.locator('[id="vibe.median"]')).to_have_value("5")
+
+        paused(page)
+        page.locator("#method").select_option("steady")
+        expect(page.locator("#running")).to_have_text("Learning steady; masks from vibe")
+        page.locator('[id="steady.shadows"]').press("ArrowDown")
+        eventually(lambda: run.view.settings.steady.shadows == 0.89)
+        expect(page.locator("#method")).to_have_value("steady")
+
+
+def test_regions_are_numbered_adjusted_removed_once_and_restored(clip, visit):
+    with Served(clip, **{"regions.exclude": SQUARES}) as run:
+        page, regions = visit(run.view.url), lambda: run.state()["values"]["regions.exclude"]
+        expect(page.locator("#sketch text")).to_have_text([f"exclude {number}" for number in (1, 2, 3)])
+        page.get_by_role("button", name="exclude 1").dblclick(delay=150)
+        expect(page.locator("#region-list button")).to_have_count(2)
+        assert regions() == SQUARES[1:]
+        page.get_by_role("button", name="Undo", exact=True).click()
+        eventually(lambda: regions() == SQUARES)
+
+        page.get_by_role("button", name="Adjust").click()
+        page.locator(".handle").nth(2).hover()
+        page.mouse.down()
+        page.mouse.move(300, 300)
+        page.mouse.up()
+        eventually(lambda: regions()[0][2][0] > 80)
+        answer = run.ask("/settings", {"regions.include": [[[0, 0], [10, 10], [20, 20]]]})
+        assert (answer.status, b"no area" in answer.body) == (400, True)
+
+
+def test_space_pauses_after_a_click_and_a_file_is_sought_zoomed_and_tuned_while_paused(clip, visit):
+    with Served(clip, **{"input.fps": 25}) as run:
+        page = visit(run.view.url)
+        run.wait_for(lambda result: result.state == "ready")
+        page.get_by_role("button", name="Freeze").click()
+        page.keyboard.press("Space")
+        expect(page.locator("#phase")).to_have_text("Paused")
+        assert run.view.settings.freeze
+        page.locator("#seek").fill("2")
+        expect(page.locator("#figures")).to_contain_text("frame 51 ")
+        page.get_by_role("button", name="Back", exact=True).click()
+        expect(page.locator("#figures")).to_contain_text("frame 50 ")
+        page.get_by_label("vibe.radius slider").fill("1")
+        expect(page.locator("#progress")).to_have_text(re.compile(r"^\d\d+\.\d% foreground"))
+
+        page.get_by_role("button", name="Zoom in").click()
+        expect(page.locator("#picture")).to_have_class("zoomed")
+        page.mouse.move(300, 300)
+        page.mouse.down()
+        page.mouse.move(900, 300, steps=4)
+        page.mouse.up()
+        eventually(lambda: run.view.scene.crop == (0, 30, 80, 60))
+        assert run.view.scene.pixel is None
+        page.get_by_role("button", name="Full screen").click()
+        eventually(lambda: page.evaluate("document.fullscreenElement?.id") == "stage")
+
+
+def test_a_lost_camera_and_an_ended_run_are_named_beside_other_errors(clip, visit):
+    with Served(clip, **{"input.live": True}) as run:
+        page = visit(run.view.url)
+        run.runner.send(Notice("config.yaml is broken", True, "file"))
+        page.get_by_role("button", name="Freeze").click()
+        eventually(lambda: run.view.scene.status.settings.freeze)
+        run.runner.source.problem = "no picture: the stream ended"
+        expect(page.locator("#phase")).to_have_text("Camera lost")
+        expect(page.locator("#error")).to_have_text("no picture: the stream ended\nconfig.yaml is broken")
+        expect(page.locator("#seek")).to_be_hidden()
+    expect(page.locator("#phase")).to_have_text("Disconnected")
+    page.get_by_role("button", name="Pause").click()
+    assert "Failed to fetch" not in page.locator("body").inner_text()
+
+
+def test_the_token_can_be_typed_into_a_box_or_the_address(clip, visit, browser):
+    with Served(clip, **{"view.token": "made+up token&="}) as run:
+        visit(f"{run.view.url}?token=made+up%20token&=")
+        with browser.new_context(**PHONE) as phone:
+            (page := phone.new_page()).goto(run.view.url)
+            for token, shown in (("wrong", ".problem"), ("made+up token&=", "#picture")):
+                assert page.get_by_label("token").bounding_box()["width"] > 250
+                page.get_by_label("token").fill(token)
+                page.get_by_role("button", name="Open").click()
+                expect(page.locator(shown).first).to_be_visible()
+
+
+def test_compared_panes_are_labelled_in_text(clip, visit):
+    with Served(clip, variants=Variants("warmup.mode", {"none": "none", "paper": "paper"})) as run:
+        page = visit(run.view.url)
+        expect(page.locator("#captions b")).to_have_text(["warmup.mode = none", "warmup.mode = paper"])
+        assert b"being compared" in run.ask("/settings", {"warmup.mode": "robust"}).body

@@ -11,11 +11,11 @@ from qos.errors import QosError
 from qos.settings.keys import KEYS
 from qos.settings.load import load_config
 from qos.settings.view import ViewSettings
+from qos.views.edits import EDITABLE
 from qos.views.web import stage
 from qos.views.web.access import Access
 from qos.views.web.routes import MAX_BODY_BYTES
 from qos.views.web.server import THREADS
-from qos.views.web.tuning import EDITABLE
 from tests.views.support import Served, eventually, free_port
 
 READABLE = ("/", "/form", "/state", "/frame", "/snapshot", "/static/main.js")
@@ -127,8 +127,8 @@ def test_a_port_in_use_is_a_clear_error_and_closing_frees_it(clip):
 
 
 def test_nothing_is_drawn_without_a_viewer(clip, monkeypatch):
-    drawn, render = [], stage.render
-    monkeypatch.setattr(stage, "render", lambda *arguments: drawn.append(1) or render(*arguments))
+    drawn, render = [], stage.render_panels
+    monkeypatch.setattr(stage, "render_panels", lambda *arguments: drawn.append(1) or render(*arguments))
     with Served(clip) as run:
         run.ask("/view", {"mode": "background"})
         run.wait_for(lambda result: result.number > 10)

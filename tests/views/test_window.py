@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from qos.drawing.canvas import CARD, ORANGE, SKY, TEXT, VERMILION
+from qos.settings.load import load_config
 from qos.views.render import MODES
 from qos.views.window import LEAST_SIZE, _window_size
 from tests.clips import ffmpeg
@@ -49,6 +51,14 @@ class Window:
     def wait_for_badge(self, colour):
         eventually(lambda: count_colour(self.look()[10:32, 10:70], colour) > 500)
 
+    def pause_halfway(self):
+        """Gives the frame's number."""
+        self.press("space")
+        self.wait_for_badge(TEXT)
+        height, width = self.look().shape[:2]
+        self.click(width // 2, height - 60)
+        return eventually(lambda: 44 <= (number := self.snapshot()[0]) <= 47 and number)
+
     def wait_for_log(self, words):
         eventually(lambda: words in Path("log").read_text())
 
@@ -71,15 +81,13 @@ def opened(desktop, *arguments, **changes):
 
 @pytest.fixture
 def window(clip, desktop):
-    with opened(desktop, clip) as window:
+    with opened(desktop, clip, method="steady") as window:
         window.wait_for_badge(SKY)
         yield window
 
 
 def test_pause_step_views_snapshot_and_help(window):
-    window.press("space")
-    window.wait_for_badge(TEXT)
-    number, _, _ = window.snapshot()
+    number = window.pause_halfway()
     assert window.snapshot()[0] == number
     window.press_for_a_new_picture("n")
     assert window.snapshot()[0] == number + 1
@@ -98,8 +106,48 @@ def test_pause_step_views_snapshot_and_help(window):
     eventually(lambda: count_colour(window.look(), CARD) > 100_000)
     window.press("Escape")
     eventually(lambda: count_colour(window.look(), CARD) < 100_000)
+    window.press("Escape")
+    assert window.snapshot()[0] == number + 1  # it is still running
     window.press("q")
     assert window.process.wait(30) == 0
+
+
+def test_seek_zoom_and_full_screen(window):
+    number, (height, width) = window.pause_halfway(), window.look().shape[:2]
+    window.press_for_a_new_picture("b")
+    eventually(lambda: window.snapshot()[0] == number - 1)
+
+    def white():
+        return count_colour(window.look()[70:-70, width // 2 :], (255, 255, 255))
+
+    before = white()
+    window.tool("xdotool", "mousemove", "--window", window.id, width // 8, height // 2)
+    window.press_for_a_new_picture("plus")
+    assert white() == pytest.approx(4 * before, rel=0.2)
+    window.press("w")
+    eventually(lambda: window.look().shape[:2] == (900, 1400))
+    window.press("Escape")
+    eventually(lambda: window.look().shape[1] < 1400)
+    window.press_for_a_new_picture("0")
+    eventually(lambda: window.snapshot()[0] == 1)
+
+
+def test_a_region_is_drawn_saved_and_removed(window):
+    def regions():
+        window.press("c")
+        return load_config("config.yaml").regions.exclude if Path("config.yaml").exists() else None
+
+    window.press("e")
+    for x, y in ((100, 200), (400, 200), (400, 400), (100, 200)):
+        time.sleep(0.5)  # or it would be a double click
+        window.click(x, y)
+    [polygon] = eventually(regions)
+    assert len(polygon) == 3 and polygon[1][0] - polygon[0][0] == pytest.approx(300 * 160 / 625, abs=3)
+    window.tool("xdotool", "mousemove", "--window", window.id, 350, 250)
+    window.press("x")
+    window.wait_for_log("Saved regions.exclude")
+    eventually(lambda: Path("log").read_text().count("regions.exclude changed") >= 2)
+    eventually(lambda: regions() == [])
 
 
 def test_freeze_relearn_record_and_method(window):
@@ -116,7 +164,7 @@ def test_freeze_relearn_record_and_method(window):
     window.press("r")
     window.wait_for_log("Stopped recording")
     window.press("m")
-    window.wait_for_log("kde")
+    window.wait_for_log("subsense")
 
 
 def test_a_bad_settings_file_shows_in_the_window(window):

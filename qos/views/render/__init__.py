@@ -1,6 +1,8 @@
 """The one renderer, for the window, the page, snapshots and annotated video."""
 
+from qos.views.render.panels import Drawing, render_panels
 from qos.views.render.pictures import MODES, annotate
-from qos.views.render.screen import Drawing, Scene, fitting_size, render
+from qos.views.render.scene import Draft, Scene
+from qos.views.render.screen import fitting_size, render
 
-__all__ = ["MODES", "Drawing", "Scene", "annotate", "fitting_size", "render"]
+__all__ = ["MODES", "Draft", "Drawing", "Scene", "annotate", "fitting_size", "render", "render_panels"]

@@ -5,14 +5,15 @@ import secrets
 import socket
 from hashlib import sha256
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from flask import abort, redirect, request
+from flask import abort, make_response, redirect, render_template, request
 from werkzeug import Response
 
 from qos.settings.view import ViewSettings
 
 TOKEN_VARIABLE = "QOS_BGS_TOKEN"
+_FOR_ANYONE = ("/static/style.css", "/static/icon.svg")  # of the form that asks for the token
 
 
 def _address(name: str) -> IPv4Address | IPv6Address | None:
@@ -46,15 +47,20 @@ class Access:
             abort(403, "This host name is not known here. To use it, set view.public_name.")
         if not self._is_own_origin():
             abort(403, "Requests from other sites are refused.")
-        if not self.token:
+        if not self.token or request.path in _FOR_ANYONE:
             return None
         expected = _digest(self.token)
-        if request.path == "/" and secrets.compare_digest(_digest(request.args.get("token", "")), expected):
+        # A form sends a space as "+", while a person types the "+" of a token as it is.
+        typed = unquote(request.query_string.partition(b"token=")[2])
+        offered = (request.args.get("token", ""), typed) if request.path == "/" else ()
+        if any(secrets.compare_digest(_digest(token), expected) for token in offered):
             response = redirect("./")  # takes the token out of the address bar
             response.set_cookie(self._cookie, expected, httponly=True, samesite="Lax")
             return response
         if not secrets.compare_digest(request.cookies.get(self._cookie, "").encode(), expected.encode()):
-            abort(401, "This page needs its token: add /?token=… to the address.")
+            if request.path == "/":
+                return make_response(render_template("token.html", is_wrong=bool(typed)), 401)
+            abort(401, "This page needs its token. Load it again.")
         return None
 
     def _is_own_host(self) -> bool:

@@ -1,7 +1,6 @@
 """What the page can ask for."""
 
 import json
-import time
 from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,15 +10,15 @@ from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from qos.clip_files import is_complete, parts_of
-from qos.commands import Change
+from qos.commands import Seek
 from qos.errors import QosError
 from qos.sources.secrets import redact
-from qos.views import wording
 from qos.views.controls import CONTROLS
 from qos.views.render import MODES
-from qos.views.web import tuning
 from qos.views.web.access import Access
+from qos.views.web.form import form as sections
 from qos.views.web.stage import WebStage
+from qos.views.web.state import about_picture, state_of
 
 MAX_BODY_BYTES = 256 * 1024
 HEADERS = {
@@ -43,9 +42,18 @@ class _FrameQuery(BaseModel):
 class _Choice(BaseModel):
     mode: str = Field("overlay", pattern=f"^({'|'.join(MODES)})$")
     pixel: tuple[_Coordinate, _Coordinate] | None = None
+    centre: tuple[_Coordinate, _Coordinate] | None = None
 
 
-def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
+class _Place(BaseModel):
+    seconds: float = Field(ge=0, le=10**9)
+
+
+class _Pointer(BaseModel):
+    pointer: tuple[_Coordinate, _Coordinate] | None = None
+
+
+def create_app(stage: WebStage, access: Access) -> Flask:
     app = Flask(__name__)
     app.before_request(access.check)
     for kind in (HTTPException, ValidationError, QosError, OSError):
@@ -70,27 +78,14 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
 
     @app.get("/form")
     def form() -> dict[str, Any]:
-        controls = [{"name": name, **control._asdict(), "action": None} for name, control in CONTROLS.items()]
-        return {"sections": tuning.form(), "controls": controls, "modes": MODES, "file": edits.path.name}
+        controls = [
+            {"name": name, **control._asdict(), "command": None} for name, control in CONTROLS.items()
+        ]
+        return {"sections": sections(), "controls": controls, "modes": MODES, "file": stage.edits.path.name}
 
     @app.get("/state")
     def state() -> dict[str, Any]:
-        scene, settings = stage.scene, stage.settings
-        return stage.timeline.as_json() | {
-            "phase": wording.phase(scene.result, scene.status),
-            "source": scene.status and wording.short_name(scene.status.source),
-            "live": bool(scene.status and scene.status.live),
-            "events": stage.events.as_json(),
-            "makesClips": bool(settings.clips.path),
-            "mode": scene.mode,
-            "pressed": {
-                "pause": bool(scene.status and scene.status.paused),
-                "record": bool(scene.status and scene.status.recording),
-                "freeze": settings.freeze,
-            },
-            "values": tuning.editable_values(settings),
-            "unsaved": list(edits.unsaved(settings)),
-        }
+        return state_of(stage)
 
     @app.get("/frame")
     def frame() -> Response:
@@ -98,15 +93,8 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
         picture = stage.picture_after(query.after, query.width, query.height, query.zoom)
         if picture is None:
             return Response(status=204)
-        scene = picture.scene
-        about = {
-            "version": scene.version,
-            "number": scene.result and scene.result.number,
-            "captured": scene.status and time.time() - (time.monotonic() - scene.status.captured),
-            "panels": picture.drawing.panels,
-            "sourceSize": scene.source_size,
-        }
-        return Response(picture.jpeg, mimetype="image/jpeg", headers={"X-Frame": json.dumps(about)})
+        about = json.dumps(about_picture(picture))
+        return Response(picture.jpeg, mimetype="image/jpeg", headers={"X-Frame": about})
 
     @app.get("/snapshot")
     def snapshot() -> Response:
@@ -136,8 +124,12 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
     def control(name: str) -> dict[str, Any]:
         if name not in CONTROLS:
             abort(404, "There is no such control.")
-        edits.note({name} & tuning.EDITABLE.keys())  # `freeze` and `method` are settings too
-        stage.perform(name)
+        stage.perform(name, _Pointer.model_validate_json(request.data).pointer)
+        return {}
+
+    @app.post("/seek")
+    def seek() -> dict[str, Any]:
+        stage.send(Seek(_Place.model_validate_json(request.data).seconds))
         return {}
 
     @app.post("/view")
@@ -148,14 +140,11 @@ def create_app(stage: WebStage, access: Access, edits: tuning.Edits) -> Flask:
 
     @app.post("/settings")
     def change_settings() -> dict[str, Any]:
-        changes = tuning.checked(stage.settings, _CHANGES.validate_json(request.data))
-        edits.note(changes)
-        stage.send(Change(changes))
-        return changes
+        return stage.change(_CHANGES.validate_json(request.data))
 
     @app.post("/save")
     def save() -> dict[str, Any]:
-        return {"saved": edits.save(stage.settings)}
+        return {"saved": stage.edits.save(stage.settings)}
 
     return app
 

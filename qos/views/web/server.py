@@ -18,7 +18,6 @@ from qos.settings.schema import Settings
 from qos.views.web.access import Access
 from qos.views.web.routes import MAX_BODY_BYTES, create_app
 from qos.views.web.stage import WebStage
-from qos.views.web.tuning import Edits
 
 THREADS = 12
 MAX_CONNECTIONS = 200
@@ -52,7 +51,7 @@ class WebView(WebStage):
     """Waitress sends from one event loop, so a stalled viewer holds a buffer and never a thread."""
 
     def __init__(self, settings: Settings, send: Send, config_path: Path | None) -> None:
-        super().__init__(settings, send)
+        super().__init__(settings, send, config_path)
         listener = _listen(settings.view.host, settings.view.port)
         address, port = listener.getsockname()[:2]
         access = Access(settings.view, address, port)
@@ -60,7 +59,7 @@ class WebView(WebStage):
         logging.getLogger("waitress").setLevel(logging.ERROR)  # it reports every queued request
         self._channels: dict[int, Any] = {}
         self._server: Any = create_server(
-            create_app(self, access, Edits(config_path)),
+            create_app(self, access),
             self._channels,
             sockets=[listener],
             threads=THREADS,

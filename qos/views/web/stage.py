@@ -2,6 +2,7 @@
 
 import threading
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +11,7 @@ from qos.commands import Send
 from qos.result import Result
 from qos.settings.schema import Settings
 from qos.sink import Status
-from qos.views.render import Drawing, Scene, fitting_size, render
+from qos.views.render import Drawing, Scene, render_panels
 from qos.views.stage import Stage
 from qos.views.web.events import EventList
 from qos.views.web.timeline import Timeline
@@ -18,6 +19,7 @@ from qos.views.web.timeline import Timeline
 WAIT_SECONDS = 0.5  # the longest that a request holds a server thread while waiting for a frame
 ABSENT_SECONDS = 2.0
 JPEG_QUALITY = 85
+NARROW_WIDTH = 600
 
 
 class Picture(NamedTuple):
@@ -29,11 +31,10 @@ class Picture(NamedTuple):
 class WebStage(Stage):
     """A browser asks for the next picture when it has drawn the last, so a slow one just gets fewer."""
 
-    def __init__(self, settings: Settings, send: Send) -> None:
-        super().__init__(send)
+    def __init__(self, settings: Settings, send: Send, config_path: Path | None) -> None:
+        super().__init__(settings, send, config_path)
         self.timeline = Timeline()
         self.events = EventList()
-        self.settings = settings
         self._last_asked = -ABSENT_SECONDS
         self._newest: dict[tuple[int, int, float], Picture] = {}
         self._drawing = threading.Lock()  # however many watch, they take one core at most
@@ -47,7 +48,6 @@ class WebStage(Stage):
         self.events.idle(status, preview)
 
     def show(self, result: Result | None, status: Status) -> None:
-        self.settings = status.settings
         is_watched = time.monotonic() - self._last_asked < ABSENT_SECONDS
         self.wants_background = is_watched and self.scene.mode == "background"
         super().show(result, status)
@@ -64,8 +64,7 @@ class WebStage(Stage):
             self._newest = {size: old for size, old in self._newest.items() if old.scene is scene}
             if room in self._newest:
                 return self._newest[room]
-            fitted_height = fitting_size(scene, width, height)[1]
-            drawing = render(scene, round(width * zoom), round(fitted_height * zoom), zoom)
+            drawing = render_panels(scene, width, height, zoom, width < NARROW_WIDTH)
             jpeg = cv2.imencode(".jpg", drawing.image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
             picture = Picture(scene, drawing, jpeg.tobytes())
             if len(self._newest) < 8:

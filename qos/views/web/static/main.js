@@ -3,11 +3,15 @@
 import { ask, askJson, byId, element, sleep, toast, untilVisible } from "./common.js";
 import { listEvents } from "./events.js";
 import { drawChart } from "./past.js";
-import { sourcePoint, streamPictures } from "./picture.js";
-import { addCorner, listRegions } from "./regions.js";
-import { buildSettings, showSettings } from "./settings.js";
+import { onTap, pointer, sourcePoint, streamPictures } from "./picture.js";
+import { addCorner, showRegions } from "./regions.js";
+import { buildSettings, changeCount, showSettings } from "./settings.js";
+import { showDisconnected, showStatus } from "./status.js";
 
-const POLL_MILLISECONDS = 400;
+const POLL_MILLISECONDS = 300;
+const KEY_NAMES = { " ": "space", ArrowLeft: "left", ArrowRight: "right", "=": "+" };
+const TRANSPORT = ["restart", "earlier", "back", "pause", "step", "later"];
+const ALWAYS = ["pause", "step"];
 
 async function downloadSnapshot() {
   const response = await ask("snapshot");
@@ -16,48 +20,61 @@ async function downloadSnapshot() {
   URL.revokeObjectURL(href);
 }
 
+function perform(name, at = null) {
+  if (name === "snapshot") return downloadSnapshot();
+  if (name === "full_screen") return document.fullscreenElement ? document.exitFullscreen() : byId("stage").requestFullscreen();
+  return ask(`control/${name}`, { pointer: at });
+}
+
+function isForTheFocus(key, target) {
+  if (target.matches("[type=range]")) return key === "left" || key === "right";
+  return target.matches(key === "space" ? "input, select, button, summary" : "input:not([type=checkbox]), select");
+}
+
 function buildButtons({ modes, controls }) {
-  const perform = (name) => (name === "snapshot" ? downloadSnapshot() : ask(`control/${name}`, {}));
   for (const mode of modes) {
     byId("modes").append(element("button", { name: mode, onclick: () => ask("view", { mode, pixel: null }) }, mode));
   }
-  for (const { name, key, label, help } of controls.filter(({ name }) => name !== "view")) {
-    byId("controls").append(element("button", { name, title: `${help} (${key})`, onclick: () => perform(name) }, label));
+  const button = ({ name, key, label, help }) => element("button", { name, title: `${help} (${key})`, onclick: () => perform(name) }, label);
+  const isPossible = ({ name }) => name !== "view" && (name !== "full_screen" || document.fullscreenEnabled);
+  byId("controls").append(...controls.filter((control) => isPossible(control) && !TRANSPORT.includes(control.name)).map(button));
+  for (const name of TRANSPORT) {
+    const node = button(controls.find((control) => control.name === name));
+    node.classList.toggle("for-files", !ALWAYS.includes(name));
+    byId("transport").append(node);
   }
   addEventListener("keydown", (event) => {
-    const key = event.key === " " ? "space" : event.key.toLowerCase();
+    const key = KEY_NAMES[event.key] ?? event.key.toLowerCase();
     const control = controls.find((control) => control.key === key);
-    const isTaken = event.target.matches(key === "space" ? "input, select, button, summary" : "input, select");
-    if (!control || isTaken || byId("player").open || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!control || isForTheFocus(key, event.target) || byId("player").open || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    perform(control.name);
+    perform(control.name, pointer());
   });
 }
 
-function showState(state) {
-  document.title = [state.phase, state.source, "qos-bgs"].filter(Boolean).join(" · ");
+function showState(state, changesBefore) {
+  showStatus(state);
   for (const button of byId("modes").children) button.ariaPressed = button.name === state.mode;
-  for (const button of byId("controls").children) button.ariaPressed = state.pressed[button.name] ?? null;
-  showSettings(state);
-  listRegions();
+  for (const [name, isPressed] of Object.entries(state.pressed)) document.querySelector(`button[name=${name}]`).ariaPressed = isPressed;
+  showSettings(state, changesBefore);
+  showRegions();
   drawChart(state.points);
   listEvents(state);
 }
 
-addEventListener("unhandledrejection", (event) => toast(event.reason.message, true));
-byId("picture").onclick = (event) => addCorner(event) || ask("view", { pixel: sourcePoint(event)?.pixel ?? null });
+addEventListener("unhandledrejection", ({ reason }) => reason.isOffline || toast(reason.message, true));
+// What was clicked gives up the focus, or Space would press it again. The keyboard's own focus stays.
+addEventListener("click", (event) => event.detail && event.target.closest("button, summary, [type=checkbox]")?.blur());
+onTap((event) => addCorner(event) || ask("view", { pixel: sourcePoint(event)?.pixel ?? null }));
 
 streamPictures();
-const form = await askJson("form");
-buildButtons(form);
-buildSettings(form);
-for (;;) {
+for (let form; ; await sleep(POLL_MILLISECONDS)) {
   await untilVisible();
-  const state = await askJson("state").catch((error) => {
-    // A plain Error is the server's own answer; the other kinds mean that it did not answer.
-    byId("offline").textContent = error.name === "Error" ? error.message : "The run has ended or cannot be reached.";
-  });
-  byId("offline").hidden = Boolean(state);
-  if (state) showState(state);
-  await sleep(POLL_MILLISECONDS);
+  const changesBefore = changeCount();
+  const answer = await askJson(form ? "state" : "form").catch((error) => showDisconnected(error.message));
+  if (answer && form) showState(answer, changesBefore);
+  else if (answer) {
+    buildButtons((form = answer));
+    buildSettings(form);
+  }
 }

@@ -1,55 +1,50 @@
 // The controls, built from the schema that the server sends.
 
-import { askJson, byId, element, toast } from "./common.js";
+import { askJson, byId, element, setText, toast } from "./common.js";
+import { numberInputs, steadied } from "./numbers.js";
 
-const SETTLE_MILLISECONDS = 1500; // for a change to reach the runner and come back
 const rows = new Map();
 const methodSections = new Map();
-const changedAt = new Map();
 const values = {};
-let queue = Promise.resolve();
+const waiting = new Map(); // the newest value of each key that is still to be sent
+let queue = Promise.resolve(true);
+let changes = 0; // rises when one is asked for, and again when it is answered
+let underWay = 0;
+let isTyping = false;
 let fileName;
 
 export const valueOf = (key) => values[key];
+export const changeCount = () => changes;
 
-// Changes go out one at a time, so that the last one made is the last one applied.
-export function change(key, value) {
-  const problem = rows.get(key)?.problem;
-  changedAt.set(key, performance.now());
-  queue = queue.then(async () => {
-    try {
-      Object.assign(values, await askJson("settings", { [key]: value }));
-      changedAt.set(key, performance.now());
-      problem?.replaceChildren();
-    } catch (error) {
-      if (problem) problem.textContent = error.message;
-      else toast(error.message, true);
-    }
-    rows.get(key)?.show(values[key]);
-  });
-  return queue;
+async function send(key) {
+  if (!waiting.has(key)) return true;
+  const row = rows.get(key);
+  const value = waiting.get(key);
+  waiting.delete(key);
+  try {
+    Object.assign(values, await askJson("settings", { [key]: value }));
+    row?.problem.replaceChildren();
+    return true;
+  } catch (error) {
+    if (row) row.problem.textContent = error.message;
+    else toast(error.message, true);
+    return false;
+  } finally {
+    if (!waiting.has(key)) row?.show(values[key]);
+  }
 }
 
-function numberInputs({ key, kind, minimum, maximum, nullable, isOdd, default: usual }) {
-  const limits = { min: minimum ?? "", max: maximum ?? "", step: kind === "int" ? 1 : "any" };
-  const box = element("input", { type: "number", placeholder: nullable ? "unset" : "", ...limits });
-  box.onchange = () => change(key, box.value === "" ? null : box.valueAsNumber);
-  if (minimum === null || maximum === null || usual === null || key === "seed") return [box];
-  // Some limits are far beyond use; the box still reaches them.
-  const max = Math.min(maximum, Math.max(5 * (usual || 20), kind === "int" ? 15 : 0));
-  const step = kind === "int" ? 1 : 10 ** Math.floor(Math.log10((max - minimum) / 50));
-  const slider = element("input", { type: "range", min: minimum, max, step, ariaLabel: `${key} slider` });
-  slider.oninput = () => {
-    const value = slider.valueAsNumber;
-    box.value = isOdd && value ? value | 1 : value;
-  };
-  slider.onchange = box.onchange;
-  return [box, slider];
+// Changes go out one at a time, so that the last one made is the last one applied. Gives whether it was accepted.
+export function change(key, value) {
+  waiting.set(key, value);
+  [changes, underWay, byId("save").disabled] = [changes + 1, underWay + 1, false];
+  queue = queue.then(() => send(key)).finally(() => ([changes, underWay] = [changes + 1, underWay - 1]));
+  return queue;
 }
 
 function inputsFor(control) {
   const { key, kind, choices } = control;
-  if (kind === "int" || kind === "float") return numberInputs(control);
+  if (kind === "int" || kind === "float") return numberInputs(control, (value) => change(key, value), () => values[key]);
   if (kind === "bool") return [element("input", { type: "checkbox", onchange: (event) => change(key, event.target.checked) })];
   if (kind === "choice") {
     const onchange = (event) => change(key, choices[event.target.selectedIndex]);
@@ -59,21 +54,24 @@ function inputsFor(control) {
 }
 
 function buildRow(control) {
+  const { key, default: usual } = control;
   const inputs = inputsFor(control);
-  inputs[0].id = control.key;
-  inputs[0].title = `${control.allowed}; default ${JSON.stringify(control.default)}`;
-  const label = element("label", { htmlFor: control.key }, control.key.split(".").pop());
+  Object.assign(inputs[0], { id: key, title: control.allowed });
+  const label = element("label", { htmlFor: key }, key.split(".").pop());
   if (control.effect === "relearn") label.append(element("small", {}, "relearns"));
-  const help = element("p", { className: "help" }, control.description);
+  const reset = element("button", { className: "reset", ariaLabel: `Reset ${key}`, onclick: () => change(key, usual) }, "Reset");
+  const help = element("p", { className: "help" }, control.description, " ", element("span", {}, `Default: ${usual ?? "unset"}.`));
   const problem = element("p", { className: "problem", role: "alert" });
-  const node = element("div", { className: "setting" }, label, ...inputs, help, problem);
+  const node = element("div", { className: "setting" }, label, reset, ...inputs, help, problem);
+  if (inputs[1]) steadied(inputs[1]);
   const show = (value) => {
+    reset.disabled = JSON.stringify(value) === JSON.stringify(usual);
     for (const input of inputs) {
       if (input.type === "checkbox") input.checked = value;
       else input.value = input.type === "text" ? JSON.stringify(value) : (value ?? "");
     }
   };
-  rows.set(control.key, { node, problem, show });
+  rows.set(key, { node, problem, show });
   return node;
 }
 
@@ -88,23 +86,35 @@ export function buildSettings({ sections, file }) {
   }
 }
 
-export function showSettings({ values: running, unsaved }) {
+// A state that was asked for before the latest change was answered may not have it yet.
+export function showSettings({ values: running, unsaved, methods, compared }, changesBefore) {
+  if (underWay || changes !== changesBefore) return;
   for (const [key, value] of Object.entries(running)) {
-    const isSettling = performance.now() - changedAt.get(key) < SETTLE_MILLISECONDS;
     // Only a new value is written into its control, so that typing and dragging are not disturbed.
-    if (!isSettling && JSON.stringify(value) !== JSON.stringify(values[key])) {
+    if (JSON.stringify(value) !== JSON.stringify(values[key])) {
       values[key] = value;
       rows.get(key)?.show(value);
     }
     rows.get(key)?.node.classList.toggle("unsaved", unsaved.includes(key));
   }
-  for (const [name, section] of methodSections) section.hidden = name !== values.method;
-  byId("save").disabled = !unsaved.length;
-  byId("unsaved").textContent = unsaved.length ? `${unsaved.length} not in ${fileName}` : "";
+  if (rows.has(compared)) rows.get(compared).node.inert = true;
+  for (const [name, section] of methodSections) section.hidden = name !== values.method && !methods?.includes(name);
+  byId("save").disabled = !unsaved.length && !isTyping;
+  setText("unsaved", unsaved.length ? `${unsaved.length} not in ${fileName}` : "");
 }
 
+// A box sends its value only when it is left, which may be by a click on Save.
+byId("settings").addEventListener("input", (event) => {
+  isTyping = event.target === document.activeElement && event.target.matches("[type=number], [type=text]");
+  byId("save").disabled = false;
+});
+for (const kind of ["change", "focusout"]) byId("settings").addEventListener(kind, () => (isTyping = false));
+
 byId("save").onclick = async () => {
+  document.activeElement.blur();
   await queue;
   const { saved } = await askJson("save", {});
-  toast(saved.length ? `Saved ${saved.join(", ")} to ${fileName}` : "Nothing to save");
+  const refused = [...rows].filter(([, row]) => row.problem.textContent).map(([key]) => key);
+  const done = saved.length ? `Saved ${saved.join(", ")} to ${fileName}` : "Nothing to save";
+  toast(refused.length ? `${done}. The last value for ${refused.join(", ")} was refused.` : done, refused.length > 0);
 };

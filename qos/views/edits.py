@@ -1,45 +1,38 @@
-"""The settings that the page may see, change and save."""
+"""The settings that a viewer may see, change and save."""
 
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
+
+import cv2
+import numpy as np
 
 from qos.errors import SettingsError
-from qos.settings.keys import KEYS, SECTIONS, flatten
+from qos.settings.keys import KEYS, flatten
 from qos.settings.load import DEFAULT_FILE, load_config, with_changes
 from qos.settings.save import save_changes
 from qos.settings.schema import Settings
 from subtractors import METHODS
-from subtractors.section import WindowSize
 
-_OPEN = ("method", "freeze", "scale", "seed", *METHODS, "regions", "boxes", "motion", "warmup", "scene")
+OPEN_SECTIONS = (
+    "method",
+    "freeze",
+    "scale",
+    "seed",
+    *METHODS,
+    "regions",
+    "boxes",
+    "motion",
+    "warmup",
+    "scene",
+)
 # Free text could be a path or an address, so no section offers any.
 EDITABLE = {
     key: info
     for key, info in KEYS.items()
-    if key.partition(".")[0] in _OPEN and info.effect != "restart" and info.kind != "text"
+    if key.partition(".")[0] in OPEN_SECTIONS and info.effect != "restart" and info.kind != "text"
 }
-_ODD_RULE = get_args(WindowSize)[1]  # sliders skip the values that it would refuse
-_SHOWN = ("default", "description", "effect", "kind", "choices", "minimum", "maximum", "nullable", "allowed")
-
-
-def form() -> list[dict[str, Any]]:
-    """The page's controls, by section."""
-    sections: dict[str, list[dict[str, Any]]] = {}
-    for key in sorted(EDITABLE, key=lambda key: _OPEN.index(key.partition(".")[0])):
-        control = {"key": key} | {name: getattr(EDITABLE[key], name) for name in _SHOWN}
-        control["isOdd"] = _ODD_RULE in getattr(EDITABLE[key].annotation, "__metadata__", ())
-        sections.setdefault(key.rpartition(".")[0], []).append(control)
-    return [
-        {
-            "name": name,
-            "help": name and SECTIONS[name].__doc__,
-            "isMethod": name in METHODS,
-            "controls": controls,
-        }
-        for name, controls in sections.items()
-    ]
 
 
 def editable_values(settings: Settings) -> dict[str, Any]:
@@ -50,12 +43,20 @@ def checked(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The changes as the settings would hold them, or a SettingsError."""
     if refused := [key for key in changes if key not in EDITABLE]:
         raise SettingsError(f"The page cannot change {refused[0][:80]}.")
-    values = editable_values(with_changes(settings, changes))
+    changed = with_changes(settings, changes)
+    for kind, polygons in changed.regions:  # a stored one is let be, so that its file still opens
+        if any(_is_flat(each) and each not in getattr(settings.regions, kind) for each in polygons):
+            raise SettingsError("That region has no area: its corners lie on one line.")
+    values = editable_values(changed)
     return {key: values[key] for key in changes}
 
 
+def _is_flat(polygon: list[tuple[float, float]]) -> bool:
+    return min(cv2.minAreaRect(np.array(polygon, np.float32))[1]) < 1
+
+
 class Edits:
-    """Knows which keys were set on the page, so that start-up flags never reach the file."""
+    """Knows which keys were set by a viewer, so that start-up flags never reach the file."""
 
     def __init__(self, config_path: Path | None) -> None:
         self.path = config_path or DEFAULT_FILE

@@ -1,0 +1,22 @@
+"""`qos-bgs compile`."""
+
+import time
+
+import click
+
+from subtractors import METHODS
+
+
+@click.command()
+@click.argument("methods", nargs=-1, metavar="[METHOD]...", type=click.Choice(METHODS))
+def command(methods: tuple[str, ...]) -> None:
+    """Compile every method, or those named, for this machine. Later runs then start at once."""
+    from qos.segmenter.segmenter import Segmenter
+    from qos.warmup.modes import MODES
+
+    for method in methods or METHODS:
+        click.echo(f"{method}: ", nl=False)
+        started = time.monotonic()
+        for mode in MODES:
+            Segmenter(method=method, warmup={"mode": mode}).prepare()
+        click.echo(f"ready after {time.monotonic() - started:.0f} s")
