@@ -33,8 +33,8 @@ def as_tables(evaluations: Sequence[Evaluation]) -> str:
     parts = [f"{evaluation.name}\n\n{_details(evaluation)}" for evaluation in evaluations]
     if len(evaluations) > 1:
         places = enumerate(ranked(evaluations), 1)
-        rows = [[each.name, *_figures(each.overall), str(place)] for place, each in places]
-        parts.append(f"Overall, the best first\n\n{table(['Configuration', *_HEADINGS, 'Rank'], rows)}")
+        rows = [[each.name, str(place), *_figures(each.overall)] for place, each in places]
+        parts.append(f"Overall, the best first\n\n{table(['Configuration', 'Rank', *_HEADINGS], rows)}")
     return "\n\n".join(parts)
 
 

@@ -136,7 +136,7 @@ def test_the_command_compares_every_combination(write_scene, command):
     assert results[0]["scenes"][0]["fps"] > 0
     last_row = command(line)[1].splitlines()[-1]
     assert "vibe warmup.mode=paper (b.yaml)" in last_row
-    assert last_row.endswith(f"{results[-1]['overall']['f_measure']:.4f} |")
+    assert last_row.endswith(f"{min(each['overall']['f_measure'] for each in results):.4f} |")
 
 
 def test_the_command_scores_masks_alone(write_scene, command):
