@@ -20,16 +20,16 @@ _every_second_pixel, _every_third_pixel = (
 
 @step
 def _sum_rows(pixels: np.ndarray, first: int, side: int, stride: int, sums: np.ndarray) -> None:
-    length = pixels.shape[1] * pixels.shape[2]
+    length = pixels.shape[1]
     for x in range(0, length - LANES + 1, LANES):
         column = u16(0)
         for y in range(first, first + side, stride):
-            column += u16(load(pixels, (y, 0, x)))
+            column += u16(load(pixels, (y, x)))
         store(sums, (0, x), column)
     for x in range(length - length % LANES, length):  # frames have no padding
-        sums[0, x] = 0
+        sums.flat[x] = 0
         for y in range(first, first + side, stride):
-            sums[0, x] += pixels[y, 0, x]
+            sums.flat[x] += pixels[y, x]
 
 
 @kernel
@@ -55,7 +55,7 @@ def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: i
             store(out, (y, column, 0), some)
         for column in range(whole, width):
             for channel in range(channels):
-                out[y, column, channel] = means[0, column * side * channels + channel]
+                out[y, column, channel] = means.flat[column * side * channels + channel]
 
 
 def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:
@@ -64,7 +64,7 @@ def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:
         return picture
     out = np.empty((picture.shape[0] // side, picture.shape[1] // side, *picture.shape[2:]), np.uint8)
     stride = -(-side // _MOST_TAPS)
-    team.run(_bin, len(out), as_pixels(picture), out.reshape(*out.shape[:2], -1), side, stride)
+    team.run(_bin, len(out), as_pixels(picture).reshape(len(picture), -1), out.reshape(*out.shape[:2], -1), side, stride)
     return out
 
 

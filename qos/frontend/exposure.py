@@ -6,7 +6,7 @@ import numpy as np
 
 from qos.frontend.cells import TINY, level
 from qos.frontend.thumbnail import COUNT, DD, ED, NOW, REFERENCE
-from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.jit import kernel, routine, step
 from subtractors.lanes.memory import scratch
 
 GAIN, OFFSET = range(2)  # the rows of an exposure: frame = gain × reference + offset
@@ -21,7 +21,7 @@ _BISECTIONS, _REFITS = 10, 2
 _RATIO, _SAME, _DIFFERENCE, _LAST, _CONTRAST = range(5)  # guesses
 
 
-@step
+@routine
 def weighted_quantile(values: np.ndarray, weights: np.ndarray, count: int, share: float) -> Any:
     """By bisection, to a thousandth of the values' range."""
     low, high, wanted = np.float32(np.inf), np.float32(-np.inf), np.float32(0)
@@ -46,7 +46,7 @@ def _agreement(cell: np.ndarray, exposure: np.ndarray) -> Any:
     return max(1 - worst * worst, 0.0) ** 2
 
 
-@step
+@routine
 def _support(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray) -> Any:
     support = 0.0
     for index in range(len(cells)):
@@ -55,7 +55,7 @@ def _support(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray) -> Any:
     return support
 
 
-@step
+@routine
 def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain: float) -> Any:
     """Of the cells' ratios, of their textures' ratios, or of what they have beyond `gain`."""
     work, count = scratch(np.float32), 0
@@ -75,7 +75,7 @@ def _median(cells: np.ndarray, trust: np.ndarray, guess: int, channel: int, gain
     return weighted_quantile(work[0], work[1], count, 0.5)
 
 
-@step
+@routine
 def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarray) -> None:
     for channel in range(3):
         exposure[GAIN, channel], exposure[OFFSET, channel] = 1, 0
@@ -85,7 +85,7 @@ def _guess(cells: np.ndarray, trust: np.ndarray, guess: int, exposure: np.ndarra
                 exposure[term, channel] = _median(cells, trust, kind, channel, exposure[GAIN, channel])
 
 
-@step
+@routine
 def _refit(cells: np.ndarray, trust: np.ndarray, exposure: np.ndarray, fitted: np.ndarray) -> None:
     """A round of weighted least squares. It takes some cells with an intact texture to change the slope."""
     for channel in range(3):

@@ -22,7 +22,7 @@ from qos.sources.base import Source, SourceCounts
 
 # Short, so that little is in memory and Ctrl-C has little to flush. When it is full the runner waits:
 # a file slows down, and a live source drops frames.
-_QUEUE_LENGTH = 4
+_QUEUE_LENGTH = 2
 
 
 class Recorder:

@@ -1,7 +1,13 @@
 """Compiling ahead: a toy run that reaches every kernel, so that no live frame has to wait for one."""
 
+import os
+import threading
+from contextlib import closing, suppress
+from subprocess import PIPE
+
 import numpy as np
 
+from qos.child import Child, ChildError
 from qos.frontend.binning import binned
 from qos.frontend.edges import enlarged
 from qos.segmenter.engine import Engine
@@ -11,14 +17,11 @@ from qos.settings.schema import Settings
 from subtractors import model_class
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import as_planes, measure_outlines
-from subtractors.lanes.jit import is_cached
+from subtractors.lanes.jit import can_cache, is_cached
 from subtractors.lanes.team import Team
 
-_WARMUP_KERNELS = {
-    "none": (),
-    "paper": ("qos.warmup.paper",),
-    "robust": (),
-}
+_WARMUP_KERNELS = {"paper": ("qos.warmup.paper",)}
+_WITHOUT_KERNELS = "mog2"
 # What a run in any mode can reach, since a scene change is recovered from as in mode `robust`.
 _SHARED_KERNELS = ("qos.frontend", "qos.warmup.convergence", "subtractors.common.outline")
 _BOX = np.s_[14:34, 14:34]
@@ -26,22 +29,43 @@ _SECONDS = 0.2
 
 
 def is_compiled(settings: Settings) -> bool:
-    method = model_class(settings.method).__module__.rpartition(".")[0]
-    return all(map(is_cached, (method, *_SHARED_KERNELS, *_WARMUP_KERNELS[settings.warmup.mode])))
+    kernels = (_package_of(settings.method), *_SHARED_KERNELS, *_WARMUP_KERNELS.get(settings.warmup.mode, ()))
+    return all(map(is_cached, kernels))
 
 
 def rehearse(settings: Settings) -> None:
-    warmup = {"mode": settings.warmup.mode, "max_frames": 2}
-    samples = f"{settings.method}.samples"
-    keys = {"method": settings.method, samples: max(KEYS[samples].minimum or 0, 2), "scene.follow": "always"}
-    toy = with_changes(None, keys | {"warmup": warmup})
+    method, mode = settings.method, settings.warmup.mode
+    is_first_ever = not (is_cached(_package_of(method)) or is_cached("qos.frontend"))
+    if is_first_ever and can_cache() and Team(settings.threads).threads > 1:
+        # Numba compiles on one thread. The method and the front end take about equally long.
+        with closing(
+            Child("qos.segmenter.rehearsal_helper", threading.Event(), PIPE, dict(os.environ))
+        ) as helper:
+            helper.send(_toy(method, "none", follows=False))
+            act_out(_toy(_WITHOUT_KERNELS, mode, follows=True))
+            with suppress(ChildError):  # whatever it has not done is done below
+                list(helper.messages())
+    act_out(_toy(method, mode, follows=True))
+
+
+def act_out(toy: Settings) -> None:
     ripples = np.sin(np.arange(64) / 3)
     gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
     for scene in (np.dstack([gray, gray + 20, gray - 20]), gray):
-        _act_out(toy, scene)
+        _play(toy, scene)
 
 
-def _act_out(settings: Settings, scene: np.ndarray) -> None:
+def _package_of(method: str) -> str:
+    return model_class(method).__module__.rpartition(".")[0]
+
+
+def _toy(method: str, mode: str, follows: bool) -> Settings:
+    keys = {"method": method, "warmup": {"mode": mode, "max_frames": 2}, "steady.shake": follows}
+    samples = {f"{method}.samples": max(KEYS[f"{method}.samples"].minimum or 0, 2)}
+    return with_changes(None, keys | samples | {"scene.follow": "always" if follows else "never"})
+
+
+def _play(settings: Settings, scene: np.ndarray) -> None:
     """A box is learned and leaves a ghost; then the camera shakes, bands roll in and the view changes."""
     with_box, banded, team = scene.copy(), scene.copy(), Team(1)
     with_box[_BOX] = 255

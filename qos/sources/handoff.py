@@ -6,7 +6,7 @@ from collections import deque
 from qos.sources.base import Frame, SourceCounts
 
 MAX_FRAMES = 16
-MAX_BYTES = 32 << 20
+MAX_BYTES = 16 << 20
 
 
 class Handoff:

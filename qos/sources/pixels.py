@@ -11,7 +11,7 @@ from qos.pyav import av
 # BT.709, FCC, SMPTE 240M and BT.2020. Any other tag is BT.601, or one that the converter would refuse.
 _OTHER_MATRICES = (1, 4, 7, 9)
 _BT601 = av.video.reformatter.Colorspace.ITU601
-_PIXELS_WORTH_SHARING = 1_000_000
+_PIXELS_WORTH_SHARING = 4_000_000
 
 
 class Converter:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
 from numba.extending import is_jitted
 
 from subtractors.lanes.cache import KernelCache
@@ -28,7 +28,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
     # Numba's cache watches only the function's own file, so the name carries a checksum of what it may call.
     folders = [*_SHARED_FOLDERS, Path(inspect.getfile(function)).parent]
-    function.__qualname__ += f"_{sum(map(_checksum, folders)):x}"
+    function.__qualname__ += f"_{sum(map(_checksum, folders)):x}" + "_checked" * bool(config.BOUNDSCHECK)
     compiled = njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # with nowhere to cache it, every process compiles it
         compiled._cache = KernelCache(function)
@@ -38,6 +38,15 @@ def kernel(function: Callable[..., Any]) -> Any:
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It is inlined, so a small named step costs nothing."""
     return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """Like `step`, for a long one that is seldom called. It is not inlined, so it is compiled only once."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def can_cache() -> bool:
+    return bool(kernel(lambda: None).stats.cache_path)
 
 
 def is_cached(package: str) -> bool:

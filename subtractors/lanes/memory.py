@@ -1,9 +1,9 @@
-"""Moving vectors to and from arrays. Nothing here checks bounds: see `planes` for the padding."""
+"""Moving vectors to and from arrays. Bounds are checked only under NUMBA_BOUNDSCHECK=1: see `planes`."""
 
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
@@ -21,9 +21,25 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, count: int
     parts = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
     index = [context.cast(builder, part, given, types.intp) for part, given in parts]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    if config.BOUNDSCHECK and count:
+        _check_bounds(context, builder, array, pointer, count)
     return builder.bitcast(
-        pointer, ir.VectorType(context.get_data_type(array_type.dtype), count).as_pointer()
+        pointer, ir.VectorType(context.get_data_type(array_type.dtype), count or 1).as_pointer()
     )
+
+
+def _check_bounds(context: Any, builder: Any, array: Any, pointer: Any, count: int) -> None:
+    """A vector may run on into the next row, but not out of the array."""
+    whole = context.get_value_type(types.intp)
+    first = builder.sub(builder.ptrtoint(pointer, whole), builder.ptrtoint(array.data, whole))
+    last = builder.mul(whole(1 - count), array.itemsize)
+    for size, stride in zip(
+        *(cgutils.unpack_tuple(builder, each) for each in (array.shape, array.strides)), strict=True
+    ):
+        last = builder.add(last, builder.mul(builder.sub(size, whole(1)), stride))
+    is_outside = builder.or_(builder.icmp_signed("<", first, whole(0)), builder.icmp_signed(">", first, last))
+    with cgutils.if_unlikely(builder, is_outside):
+        context.call_conv.return_user_exc(builder, IndexError, ("a vector is out of bounds",))
 
 
 @intrinsic
@@ -55,7 +71,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start fetching `array[index]` into the cache. The index may be out of bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, signature, values, 0), cgutils.voidptr_t)
         options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
         function = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
         builder.call(

@@ -1,0 +1,10 @@
+"""The child process that puts a method's own kernels in numba's cache, while its parent does the rest."""
+
+import pickle
+import sys
+
+from qos.child import serve
+from qos.segmenter.rehearsal import act_out
+
+if __name__ == "__main__":
+    serve(map(act_out, [pickle.load(sys.stdin.buffer)]))
