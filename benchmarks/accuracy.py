@@ -34,7 +34,7 @@ from qos.settings.load import with_changes
 from qos.warmup import empty_scene, robust
 from qos.warmup.convergence import Convergence
 from subtractors import OWN_METHODS
-from subtractors.steady import dynamic, model
+from subtractors.steady import dynamic, model, ripples
 
 Rows = Iterator[tuple[str, list[float]]]
 NEVER = 1e9  # as a threshold
@@ -55,6 +55,7 @@ WITHOUT: dict[str, dict[str, Any] | AbstractContextManager[Any]] = {
     "alignment": {"steady.shake": False},
     "learning under a detection": patch.object(dynamic, "_MOSTLY_BLINKING", NEVER),
     "filling gaps within a blob": patch.object(model, "bridge", lambda *_: None),
+    "patches of rough water": patch.object(ripples, "_ROUGH", NEVER),
     "the ghost test": {"steady.ghosts": False},
 }
 ALTERATIONS: dict[str, Callable[[clips.Clip], clips.Clip]] = {

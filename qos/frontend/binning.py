@@ -64,7 +64,14 @@ def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:
         return picture
     out = np.empty((picture.shape[0] // side, picture.shape[1] // side, *picture.shape[2:]), np.uint8)
     stride = -(-side // _MOST_TAPS)
-    team.run(_bin, len(out), as_pixels(picture).reshape(len(picture), -1), out.reshape(*out.shape[:2], -1), side, stride)
+    team.run(
+        _bin,
+        len(out),
+        as_pixels(picture).reshape(len(picture), -1),
+        out.reshape(*out.shape[:2], -1),
+        side,
+        stride,
+    )
     return out
 
 

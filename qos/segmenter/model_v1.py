@@ -8,6 +8,7 @@ import numpy as np
 from qos.segmenter.detector import Detector
 from subtractors.steady.attention import RECENT_LEVEL
 from subtractors.steady.features import colourfulness
+from subtractors.steady.ripples import Ripples
 
 _MARGIN = 32  # columns before each row; the rest of the padding comes after it
 _UNPADDED = ("model.gradient_sums",)
@@ -62,7 +63,10 @@ def _steady_state(state: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """What it did not yet learn, worked out from its samples."""
     scene, lumas = state["model.scene"], state["model.samples"][:, :, 0]
     spread = abs(lumas.astype(np.int16) - scene[:, :1]).mean(axis=1, dtype=np.float32)
+    ripples = Ripples(*spread.shape)
+    ripples.start(lumas, scene[:, 0], spread)
     return {
+        **{f"model.ripples.{name}": array for name, array in ripples.state().items()},
         "model.noise": np.concatenate([state["model.noise"], spread[:, None]], axis=1),
         "model.activity": spread,
         "model.recent": scene[:, 0] * np.int16(RECENT_LEVEL),

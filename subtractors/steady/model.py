@@ -13,11 +13,13 @@ from subtractors.lanes.team import Team
 from subtractors.steady import attention, dynamic, evidence, features, ghosts, learning, verdict
 from subtractors.steady.bridging import bridge
 from subtractors.steady.network import Weights, new_layers, shipped_weights
+from subtractors.steady.ripples import Ripples
 
 _UPDATE_SECONDS = 0.15
 _LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
 _NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
 _SLOW_TURN = 16  # every so many updates go to the long-lived half of the slots
+_RIPPLE_TURN = 4  # and every so many to the ripples
 _DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
 
@@ -27,7 +29,7 @@ class Model(Subtractor):
         *Subtractor.STATE,
         *("noise", "scene", "colourfulness"),
         *("covered", "lately", "anchor", "rest"),
-        *("recent", "activity", "marks", "blinks", "dynamics"),
+        *("recent", "activity", "marks", "blinks", "dynamics", "ripples"),
         *("updates", "idle_seconds", "frozen_seconds"),
     )
     STATE_BYTES = 36
@@ -39,6 +41,7 @@ class Model(Subtractor):
         self.noise = self.plane(features.NOISES, dtype=np.float32)
         self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
         self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
+        self.ripples = Ripples(self.height, self.width)
         self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
         self.anchor, self.rest, self.marks, self.blinks = (self.plane() for _ in range(4))
         self.recent = self.plane(dtype=np.int16)
@@ -79,6 +82,7 @@ class Model(Subtractor):
         self.scene[:] = median_of_slots(self.samples[:, ::stride, self.value_planes()])
         self.colourfulness = features.colourfulness(inner(self.scene, self.width))
         self.run(learning.measure_noise, self._memory, held, self.width)
+        self.ripples.start(inner(self.samples[:, ::stride, 0], self.width), *self._ground())
         self.covered[:], self.idle_seconds = 0, 0.0
         self.restored()
 
@@ -118,6 +122,13 @@ class Model(Subtractor):
         super().adopt(frame, where)
         np.copyto(self.scene, self.features[:, self.value_planes()], where=self._on_grid(where)[:, None] != 0)
 
+    def _luma(self) -> np.ndarray:
+        return inner(self.features[:, 0], self.width)
+
+    def _ground(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scene's luma, and its spread."""
+        return inner(self.scene[:, 0], self.width), inner(self.noise[:, features.SPREAD], self.width)
+
     def _follow_activity(self, weight: float) -> None:
         self.run(attention.follow_activity, self.features, self.recent, self.activity, weight, self.width)
 
@@ -143,6 +154,7 @@ class Model(Subtractor):
         )
 
     def _cleaned(self) -> np.ndarray:
+        self.ripples.mark(self._luma(), inner(self.raw, self.width))
         if self.settings.median:
             bridge(self.raw, self.marks, self.width)
         return self.filters.median(self.raw, self.settings.median, self.clean)
@@ -166,6 +178,9 @@ class Model(Subtractor):
         doubtful = np.bitwise_or(_above(self._layers.confidence, _DOUBTFUL, still), mask, out=still)
         guarded = self.filters.dilate(doubtful, _GUARD, self._guarded)
         self.run(learning.learn, self._memory, (mask, guarded, self._dynamic, self.active, still), update)
+        if self.updates % _RIPPLE_TURN == 0:
+            unlearned, share = inner(guarded & ~self._dynamic, self.width), _RIPPLE_TURN * update.noise_rate
+            self.ripples.learn(self._luma(), *self._ground(), unlearned, share)
         if self.settings.ghosts and ghosts.keep_only_ghosts(still, mask, self._memory, self.width):
             self.run(
                 learning.absorb, self._memory, self.filters.dilate(still, _GHOST_MARGIN, guarded), self.width

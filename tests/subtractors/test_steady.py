@@ -340,3 +340,27 @@ def test_a_smooth_dark_animal_in_gray_video_is_no_shadow():
     cv2.ellipse(cover, (80, 60), (22, 11), 0, 0, 360, 1, -1)
     animal = ground + (100 - ground) * cv2.GaussianBlur(cover, (0, 0), 1)[..., None]
     assert last_mask(trained([ground] * 16), [animal])[cover > 0].mean() > 0.7
+
+
+def rough_water(count, brightness=lambda index: 0):
+    rng = np.random.default_rng(3)
+    for index in range(count):
+        ripples = cv2.GaussianBlur(rng.standard_normal((120, 160), np.float32), (0, 0), 1.6, sigmaY=0.6)
+        yield (80 + 40 * ripples / ripples.std() + brightness(index)).clip(0, 255).astype(np.uint8)
+
+
+def test_a_pale_boat_on_rough_water_is_found():
+    segmenter = Segmenter(warmup={"max_frames": 50})
+    for index, frame in enumerate(rough_water(120)):
+        mask = segmenter.apply(with_box(frame, 2 * (index - 90), size=30, value=150) if index > 60 else frame)
+    assert mask[50:80, 58:88].mean() > 0.7 * 255
+    assert not mask[:40].any() and not mask[90:].any()
+
+
+def test_sunlight_that_comes_onto_rough_water_is_learned_within_six_seconds():
+    glitter = 45 * np.exp(-((np.arange(160) - 80) ** 2 + (np.arange(120)[:, None] - 60) ** 2) / 25**2)
+    segmenter = Segmenter(warmup={"max_frames": 50})
+    marked = [
+        segmenter.apply(frame).any() for frame in rough_water(300, lambda index: glitter * (index > 80))
+    ]
+    assert not any(marked[230:])
