@@ -42,11 +42,11 @@ RECORD_DRAWS = """
 class TimedWindow(WindowView):
     draws: ClassVar[list[tuple[int, float]]] = []
 
-    def _draw(self, scene: Any, size: tuple[int, int]) -> None:
-        super()._draw(scene, size)
+    def _draw(self, shown: Any, size: tuple[int, int]) -> None:
+        super()._draw(shown, size)
         cv2.pollKey()  # paints
-        if scene.result:
-            self.draws.append((scene.result.number, time.monotonic() - scene.status.captured))
+        if shown.result:
+            self.draws.append((shown.result.number, time.monotonic() - shown.status.captured))
 
 
 def camera_clip(video: Path, folder: Path) -> Path:
@@ -59,7 +59,7 @@ def camera_clip(video: Path, folder: Path) -> Path:
 
 def measure(runner: Runner, view: Stage, seconds: float, ended: threading.Event) -> tuple[range, int]:
     """The frames of the measured stretch, and how many of them were dropped."""
-    while not ((result := view.scene.result) and result.state == "ready"):
+    while not ((result := view.shown.result) and result.state == "ready"):
         if ended.wait(0.1):
             raise click.ClickException("The run ended during the warm-up.")
     ended.wait(SETTLE_SECONDS)

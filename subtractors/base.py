@@ -11,7 +11,7 @@ from subtractors.common.morphology import Morphology
 from subtractors.common.shifting import shifted, uncovered
 from subtractors.common.slots import NO_SLOT, deposit, fill_up
 from subtractors.lanes.planes import as_pixels, inner, padded, split
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from subtractors.state import Stateful
 
 _BACKGROUND_SLOTS = 5  # few, so that the picture is quick to make
@@ -38,15 +38,15 @@ class Subtractor(Stateful, ABC):
     )
     PUBLISHED: ClassVar[bool] = True  # mode `none` must leave it as its authors describe it
 
-    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
+    def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
         self.settings = settings  # may be replaced between frames, except for keys that need relearning
-        self.shape, self.team, self._seed = shape, team, seed
+        self.shape, self.thread_pool, self._seed = shape, thread_pool, seed
         self.height, self.width, self.channels = shape
         planes = self.planes(self.channels)
         self.samples = padded(self.height, settings.samples, planes, self.width)
         self.features = padded(self.height, planes, self.width)  # the latest frame, as a sample
         self.raw, self.clean = self.plane(), self.plane()  # the mask before and after clean-up
-        self.filters = Morphology(team, self.width)
+        self.filters = Morphology(thread_pool, self.width)
         self.age = 0  # frames learned from since it was seeded
         self.valid: np.ndarray | None = None  # of the latest frame, 255 where it counts; None for everywhere
         self.observations: Any = None  # what `observe` gathers; the caller drops it after the last seeding
@@ -73,7 +73,7 @@ class Subtractor(Stateful, ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         """Arrays that share memory would be copied apart, so a copy is built anew and given the state."""
         extras = {name: getattr(self, name) for name in ("is_guarded", "observations")}
-        return type(self), (self.settings, self.shape, self._seed, self.team), (self.state(), extras)
+        return type(self), (self.settings, self.shape, self._seed, self.thread_pool), (self.state(), extras)
 
     def __setstate__(self, pickled: tuple[dict[str, np.ndarray], dict[str, Any]]) -> None:
         self.restore(pickled[0])
@@ -140,7 +140,7 @@ class Subtractor(Stateful, ABC):
     def settle(self, held: np.ndarray, as_published: bool) -> None:
         """Set whatever else the method keeps, once all slots are filled."""
 
-    def rehearse(self) -> None:
+    def precompile(self) -> None:
         """On a throwaway model: call the kernels that a small scene never reaches, to compile them."""
 
     @abstractmethod
@@ -153,7 +153,7 @@ class Subtractor(Stateful, ABC):
         return (self._seed << 31) ^ (self.age & 0x7FFFFFFF)
 
     def run(self, kernel: Any, *arguments: Any) -> None:
-        self.team.run(kernel, self.height, *arguments)
+        self.thread_pool.run(kernel, self.height, *arguments)
 
     def plane(self, *depth: int, dtype: Any = np.uint8) -> np.ndarray:
         return padded(self.height, *depth, self.width, dtype=dtype)

@@ -23,4 +23,4 @@ def pytest_sessionstart(session):
 @pytest.fixture
 def eager_helpers(monkeypatch):
     """Share every kernel among the threads, however little work it has."""
-    monkeypatch.setattr("subtractors.lanes.team._WORTH_SHARING", 1e-12)
+    monkeypatch.setattr("subtractors.lanes.thread_pool._WORTH_SHARING", 1e-12)

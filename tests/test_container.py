@@ -6,7 +6,7 @@ import pytest
 
 from qos.memory import available_memory
 from subtractors import container
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 V2 = "0::/pod/run", "/ {top} rw shared:4 - cgroup2 cgroup2 rw"
 V1 = "3:cpu,memory:/pod/run", "/ {top} rw - cgroup cgroup rw,cpu,memory"
@@ -41,7 +41,7 @@ def confine(tmp_path, monkeypatch):
 )
 def test_threads_keep_to_the_cpu_quota(confine, hierarchy, files, threads):
     confine(hierarchy, files)
-    assert (Team().threads, Team(5).threads) == (threads, 5)
+    assert (ThreadPool().threads, ThreadPool(5).threads) == (threads, 5)
 
 
 def test_memory_keeps_to_the_tightest_limit_and_cached_files_give_way(confine):
@@ -60,5 +60,5 @@ def test_memory_under_cgroup_v1(confine):
 
 
 def test_a_system_without_control_groups_has_no_limits(confine):
-    assert Team().threads == 64
+    assert ThreadPool().threads == 64
     assert available_memory() > 10**7

@@ -9,7 +9,7 @@ import numpy as np
 
 import qos
 from qos.evaluation.measures import FOREGROUND, SHADOW, Counts, Truth
-from qos.frontend.view import View
+from qos.frontend.prepared import PreparedFrame
 from qos.segmenter.detector import Detector
 from subtractors.lanes.planes import inner
 from subtractors.lanes.vector import LANES
@@ -55,12 +55,12 @@ def f_measure(
     return counts.measures()["f_measure"] or 0.0
 
 
-def _frame_example(detector: Detector, view: View, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+def _frame_example(detector: Detector, prepared: PreparedFrame, labels: np.ndarray) -> tuple[np.ndarray, ...]:
     model: Any = detector.model
     size, nearest = (model.width, model.height), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     labels = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
     labels = cv2.warpAffine(
-        labels, view.geometry.matrix(view.motion), size, flags=nearest, borderValue=SHADOW + 1
+        labels, prepared.geometry.matrix(prepared.motion), size, flags=nearest, borderValue=SHADOW + 1
     )
     active = model.active[:, 1:-1].repeat(TILE, 0).repeat(LANES, 1)[: model.height, : model.width]
     target = np.select(
@@ -78,10 +78,10 @@ def examples(clip: Clip, weights: Weights, random: Random, count: int, is_untrai
     chosen, frames, index = set(random.permutation(labelled)[:_FRAMES].tolist()), [], 0
     detect = Detector.detect
 
-    def noting(detector: Detector, view: View, *arguments: Any, **options: Any) -> Any:
-        detection = detect(detector, view, *arguments, **options)
-        if index in chosen and view.examined:
-            frames.append(_frame_example(detector, view, clip.labels[index]))
+    def noting(detector: Detector, prepared: PreparedFrame, *arguments: Any, **options: Any) -> Any:
+        detection = detect(detector, prepared, *arguments, **options)
+        if index in chosen and prepared.examined:
+            frames.append(_frame_example(detector, prepared, clip.labels[index]))
         return detection
 
     keys = {"steady.median": 0 if is_untrained else 1, "warmup.lookahead_frames": 0 if clip.lead_in else 300}

@@ -8,9 +8,9 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
+from qos.archive.findings_sink import FindingsSink
 from qos.archive.replay import Replayed
 from qos.archive.tasks import Answer, Findings, Piece, Task, Trouble
-from qos.archive.witness import Witness
 from qos.clip_files import parts_of
 from qos.errors import QosError
 from qos.frontend.front_end import geometry_for
@@ -36,13 +36,13 @@ class Examination:
         if not task.outputs:
             self._shrink()
         self._source = self._decoded_once() or self._video
-        self.witness = Witness(piece, self._video.shrink, 1 / (self._video.fps or ASSUMED_FPS))
+        self.sink = FindingsSink(piece, self._video.shrink, 1 / (self._video.fps or ASSUMED_FPS))
 
     def run(self) -> Answer:
         with _warnings() as warnings:
             settings, trouble = with_changes(self._settings, self._output_keys()), None
             try:
-                for _ in Runner(settings, self._source).results(self.witness):
+                for _ in Runner(settings, self._source).results(self.sink):
                     pass
             except QosError as error:
                 trouble = Trouble(str(error), may_pass=True)
@@ -85,17 +85,17 @@ class Examination:
         }
 
     def _answer(self, settings: Settings, trouble: Trouble | None) -> Answer:
-        witness, motions = self.witness, []
+        sink, motions = self.sink, []
         recordings = self._task.scratch.glob("*.*") if self._task.outputs else ()
-        files = witness.thumbnails | {path.name: path.read_bytes() for path in recordings}
-        for event_id, motion in witness.motions.items():
+        files = sink.thumbnails | {path.name: path.read_bytes() for path in recordings}
+        for event_id, motion in sink.motions.items():
             parts = parts_of(settings.clips, event_id) if settings.clips.path else []
             clips = {part.name.replace(event_id, Path(motion.thumbnail).stem): part for part in parts}
             files |= {name: part.read_bytes() for name, part in clips.items()}
             motions.append(motion._replace(clips=tuple(clips)))
         findings = Findings(
-            witness.reached,
-            witness.examined_seconds,
+            sink.reached,
+            sink.examined_seconds,
             tuple(motions),
             self._task.outputs,
             tuple(files),

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Protocol
 
-from qos.archive.crew import Crew
+from qos.archive.processes import WorkerProcesses
 from qos.archive.tasks import Answer, Task
 from qos.errors import QosError
 from qos.extras import require
@@ -17,7 +17,7 @@ from subtractors.container import usable_cores
 log = logging.getLogger(__name__)
 _CONNECT_SECONDS, _RECOUNT_SECONDS = 10, 2.0
 _WORKER_BYTES = 3 << 29  # at most, with 1080p frames
-_crew = Crew()  # of a Dask worker
+_processes = WorkerProcesses()  # of a Dask worker
 
 
 class Pool(Protocol):
@@ -32,19 +32,19 @@ class Pool(Protocol):
 class LocalPool:
     def __init__(self, jobs: int | None) -> None:
         jobs = jobs or max(min(usable_cores(), available_memory() // _WORKER_BYTES), 1)
-        self._jobs, self._crew, self._threads = jobs, Crew(), ThreadPoolExecutor(jobs, "scan")
+        self._jobs, self._processes, self._threads = jobs, WorkerProcesses(), ThreadPoolExecutor(jobs, "scan")
 
     def submit(self, task: Task) -> Future[Answer]:
-        return self._threads.submit(self._crew.do, task)
+        return self._threads.submit(self._processes.do, task)
 
     def workers(self) -> int:
         return self._jobs
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._crew.halt.set()
+        self._processes.halt.set()
         self._threads.shutdown()
-        self._crew.dismiss_idle()
+        self._processes.dismiss_idle()
 
 
 class ClusterPool:
@@ -83,8 +83,8 @@ class ClusterPool:
 
 
 def _do(task: Task) -> Answer:
-    return _crew.do(task)
+    return _processes.do(task)
 
 
 def _dismiss_idle() -> None:
-    _crew.dismiss_idle()
+    _processes.dismiss_idle()

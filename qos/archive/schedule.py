@@ -96,7 +96,7 @@ class Schedule:
 def _answer_of(future: Future[Answer]) -> Answer:
     try:
         return future.result()
-    except Exception as error:  # no file can cause one: `Crew` turns those into answers
+    except Exception as error:  # no file can cause one: `WorkerProcesses` turns those into answers
         raise QosError(
             f"A worker failed with {type(error).__name__}: {error}. The same command carries on."
         ) from error

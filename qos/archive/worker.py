@@ -34,7 +34,7 @@ def _work(task: Task) -> Iterator[bool | Answer]:
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(examination.run)
         while wait([running], _BEAT_SECONDS).not_done:
-            if steps < (steps := examination.witness.steps):
+            if steps < (steps := examination.sink.steps):
                 yield True
     yield running.result()
 

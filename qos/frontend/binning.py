@@ -8,7 +8,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import f32, rearranged, u8, u16
 from subtractors.lanes.planes import as_pixels
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import LANES
 
 _MOST_TAPS = 15  # each way, so that a square's sum fits 16 bits
@@ -58,13 +58,13 @@ def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: i
                 out[y, column, channel] = means.flat[column * side * channels + channel]
 
 
-def binned(picture: np.ndarray, side: int, team: Team) -> np.ndarray:
+def binned(picture: np.ndarray, side: int, thread_pool: ThreadPool) -> np.ndarray:
     """The rounded means of whole squares of a contiguous uint8 picture. A side of 1 gives it back."""
     if side == 1:
         return picture
     out = np.empty((picture.shape[0] // side, picture.shape[1] // side, *picture.shape[2:]), np.uint8)
     stride = -(-side // _MOST_TAPS)
-    team.run(
+    thread_pool.run(
         _bin,
         len(out),
         as_pixels(picture).reshape(len(picture), -1),

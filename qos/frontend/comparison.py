@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from qos.frontend.alignment import STILL, Motion, moved_back, still_valid
+from qos.frontend.prepared import Geometry
 from qos.frontend.thumbnail import REACH, Thumbnail
-from qos.frontend.view import Geometry
 from subtractors.lanes.planes import inner, padded
 
 _REACH_OF_DETAIL = np.ones((2 * REACH + 1,) * 2, np.uint8)

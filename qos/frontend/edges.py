@@ -17,7 +17,7 @@ from subtractors.lanes.planes import (
     nearest_row,
     padded,
 )
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 
 _FAINT = 12.0  # levels between the two sides of an edge, below which its place is mostly interpolated
 _COLOUR_WEIGHT = np.float32(1.5)
@@ -106,7 +106,9 @@ def _enlarge(share: Share, mask: np.ndarray, pictures: tuple, side: int, out: np
                     _draw_edge(mask, pictures, y, column, side, out)
 
 
-def enlarged(mask: np.ndarray, frame: np.ndarray, picture: np.ndarray, side: int, team: Team) -> np.ndarray:
+def enlarged(
+    mask: np.ndarray, frame: np.ndarray, picture: np.ndarray, side: int, thread_pool: ThreadPool
+) -> np.ndarray:
     """The mask of `picture`, which is `frame` binned by `side`, at the size of `frame`."""
     if side == 1:
         return mask
@@ -114,7 +116,7 @@ def enlarged(mask: np.ndarray, frame: np.ndarray, picture: np.ndarray, side: int
     plane = padded(height, width)
     inner(plane, width)[:] = mask
     _extend(plane, width)
-    team.run(_enlarge, height, plane, (as_pixels(frame), as_pixels(picture)), side, out)
+    thread_pool.run(_enlarge, height, plane, (as_pixels(frame), as_pixels(picture)), side, out)
     out[: height * side, width * side :] = out[: height * side, width * side - 1, None]
     out[height * side :] = out[height * side - 1]
     return out

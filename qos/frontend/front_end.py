@@ -13,17 +13,17 @@ from qos.frontend.comparison import Comparison
 from qos.frontend.fit import Fit, has_changed
 from qos.frontend.glance import quiet_limits, unusual_shares
 from qos.frontend.intake import Intake
+from qos.frontend.prepared import Geometry, PreparedFrame
 from qos.frontend.recolouring import Recolouring
 from qos.frontend.reference import Reference
 from qos.frontend.regions import region_mask
 from qos.frontend.trends import Trends
-from qos.frontend.view import Geometry, View
 from qos.settings.schema import Settings
 from subtractors import model_class
 from subtractors.base import Shape
 from subtractors.common.shifting import shifted, uncovered
 from subtractors.lanes.planes import as_pixels
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from subtractors.state import Stateful
 
 _MOST_SHIFT, _MOST_TURN = 0.3, 0.1  # of the half diagonal; and of zoom and roll together
@@ -44,11 +44,11 @@ def follows_scene(settings: Settings) -> bool:
 class FrontEnd(Stateful):
     STATE = ("intake", "trends", "reference", "recolouring", "exposure", "motion", "quiet_limits")
 
-    def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
+    def __init__(self, settings: Settings, shape: Shape, thread_pool: ThreadPool) -> None:
         """`shape` is that of the caller's frames."""
-        self.geometry, self._shape, self._team = geometry_for(settings, *shape[:2]), shape, team
+        self.geometry, self._shape, self._thread_pool = geometry_for(settings, *shape[:2]), shape, thread_pool
         self.intake = Intake(settings, shape.channels)
-        self.reference = Reference(self.geometry, shape.channels, team)
+        self.reference = Reference(self.geometry, shape.channels, thread_pool)
         self._comparison = Comparison(self.geometry, shape.channels)
         self.recolouring = Recolouring(self._comparison, self.reference, shape.channels)
         self._aligner = Aligner(self.geometry.centre, self.geometry.shrink)
@@ -58,7 +58,7 @@ class FrontEnd(Stateful):
         self.configure(settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FrontEnd, (self._settings, self._shape, self._team), self.state()
+        return FrontEnd, (self._settings, self._shape, self._thread_pool), self.state()
 
     def __setstate__(self, state: dict[str, np.ndarray]) -> None:
         self.restore(state)
@@ -90,47 +90,49 @@ class FrontEnd(Stateful):
         """How far a motion takes the view, as a share of the half diagonal."""
         return motion.distance(STILL, self._aligner.radius) / self._aligner.radius
 
-    def plain(self, frame: np.ndarray, seconds: float = 0) -> View:
+    def plain(self, frame: np.ndarray, seconds: float = 0) -> PreparedFrame:
         """The frame on the grid, as the camera gave it."""
         scaled = self.intake(frame, seconds, self.watched)
-        picture = binned(scaled, self.geometry.binning, self._team)
-        return View(picture, picture, scaled, picture, self.geometry, self._region, self.watched)
+        picture = binned(scaled, self.geometry.binning, self._thread_pool)
+        return PreparedFrame(picture, picture, scaled, picture, self.geometry, self._region, self.watched)
 
-    def __call__(self, frame: np.ndarray, seconds: float, may_recentre: bool = False) -> View:
+    def __call__(self, frame: np.ndarray, seconds: float, may_recentre: bool = False) -> PreparedFrame:
         """The frame, which came `seconds` after the last, lined up with the scene and in its light."""
-        view = self.plain(frame, seconds if self.follows else 0)
+        prepared = self.plain(frame, seconds if self.follows else 0)
         if not (self.follows or self._aligns):
-            return view
-        self._comparison.take(self._small(view.picture).copy())  # which may still be the caller's frame
+            return prepared
+        self._comparison.take(self._small(prepared.picture).copy())  # which may still be the caller's frame
         if self._is_quiet(seconds):
             self.trends.follow_camera(STILL, self._aligner.radius, seconds)
             self.trends.follow_light(self.trends.brightness, None, seconds)
-            view.picture = self._in_scenes_light(view.picture, None)
-            return view
-        self._align(view, seconds)
-        field = self._relight(view, seconds) if self.follows and view.examined else None
-        is_plain = view.examined and not view.is_recoloured
-        is_calm = is_plain and field is None and view.motion == STILL and self.trends.is_calm
+            prepared.picture = self._in_scenes_light(prepared.picture, None)
+            return prepared
+        self._align(prepared, seconds)
+        field = self._relight(prepared, seconds) if self.follows and prepared.examined else None
+        is_plain = prepared.examined and not prepared.is_recoloured
+        is_calm = is_plain and field is None and prepared.motion == STILL and self.trends.is_calm
         self.quiet_limits[:] = quiet_limits(self._glance()) if is_calm else 0
         if may_recentre and is_plain and self.trends.has_come_to_rest(self._aligner.radius):
-            self._recentre(view, field)
-        if view.motion != STILL and view.examined:
-            self._fill_unseen(view)
-        return view
+            self._recentre(prepared, field)
+        if prepared.motion != STILL and prepared.examined:
+            self._fill_unseen(prepared)
+        return prepared
 
-    def learn(self, view: View, mask: np.ndarray | None, seconds: float) -> None:
-        """Learn from the latest view. Without its mask, the scene stays as it is."""
-        if view.fit is Fit.CHANGED or view.is_recoloured:
+    def learn(self, prepared: PreparedFrame, mask: np.ndarray | None, seconds: float) -> None:
+        """Learn from the latest frame. Without its mask, the scene stays as it is."""
+        if prepared.fit is Fit.CHANGED or prepared.is_recoloured:
             return
-        is_due = self.reference.is_due(seconds) and self._comparison.motion is not None and not view.recentred
+        is_due = (
+            self.reference.is_due(seconds) and self._comparison.motion is not None and not prepared.recentred
+        )
         self.reference.pass_time(seconds)
         if is_due:
             if mask is not None:
-                self.reference.learn_scene(view.picture, self._comparison.now.picture, mask)
+                self.reference.learn_scene(prepared.picture, self._comparison.now.picture, mask)
             self.reference.learn_cells(self._sums, self._kinds)
 
     def _small(self, picture: np.ndarray) -> np.ndarray:
-        return binned(picture, self.geometry.shrink, self._team)
+        return binned(picture, self.geometry.shrink, self._thread_pool)
 
     def _is_quiet(self, seconds: float) -> bool:
         may_be = self.quiet_limits.any() and not self.reference.is_due(seconds)
@@ -142,7 +144,7 @@ class FrontEnd(Stateful):
         pictures = light.undo_exposure(self.exposure, comparison.small), reference.thumbnail.picture
         return np.array(unusual_shares(*map(as_pixels, pictures), comparison.watched, reference.covered))
 
-    def _align(self, view: View, seconds: float) -> None:
+    def _align(self, prepared: PreparedFrame, seconds: float) -> None:
         comparison, reference, radius = self._comparison, self.reference, self._aligner.radius
         motion, sums = STILL, None
         if self._aligns:
@@ -155,18 +157,18 @@ class FrontEnd(Stateful):
                 partial(comparison.details, target),
             )
         if abs(motion.shift) > _MOST_SHIFT * radius or abs(motion.turn - 1) > _MOST_TURN:
-            motion, view.fit, view.examined = STILL, Fit.CHANGED, 0.0
+            motion, prepared.fit, prepared.examined = STILL, Fit.CHANGED, 0.0
         else:
-            view.is_abrupt = self.trends.follow_camera(motion, radius, seconds) and self.follows
+            prepared.is_abrupt = self.trends.follow_camera(motion, radius, seconds) and self.follows
         if sums is None or comparison.motion != motion or self.trends.recoloured_seconds:
             sums = comparison.sums(reference.thumbnail, motion)
         self._sums = sums
         cells.classify(sums, reference.usual, self._kinds)
-        self.motion[:] = view.motion = motion
+        self.motion[:] = prepared.motion = motion
         if motion != STILL:
-            view.picture = view.aligned = moved_back(view.binned, self.geometry.matrix(motion))
+            prepared.picture = prepared.aligned = moved_back(prepared.binned, self.geometry.matrix(motion))
 
-    def _relight(self, view: View, seconds: float) -> np.ndarray | None:
+    def _relight(self, prepared: PreparedFrame, seconds: float) -> np.ndarray | None:
         """Gives the field of gains, if more than the exposure had to be undone."""
         reference, trends = self.reference, self.trends
         found = self._estimator.estimate(
@@ -175,54 +177,60 @@ class FrontEnd(Stateful):
         is_changed = has_changed(self._sums, self._kinds, reference.landmarks, found)
         if not is_changed:
             self.exposure = found.exposure
-            view.picture = self._in_scenes_light(view.aligned, found.field)
+            prepared.picture = self._in_scenes_light(prepared.aligned, found.field)
         if (is_changed or found.is_off_colour) and (
             palette := self.recolouring.palette(
-                None if is_changed else self._small(view.picture), self._kinds
+                None if is_changed else self._small(prepared.picture), self._kinds
             )
         ):
-            view.picture, view.is_recoloured = palette.undo(view.aligned, reference.scene), True
+            prepared.picture, prepared.is_recoloured = palette.undo(prepared.aligned, reference.scene), True
         elif is_changed:
-            view.fit, view.examined = Fit.CHANGED, 0.0
+            prepared.fit, prepared.examined = Fit.CHANGED, 0.0
             return None
-        view.is_lamp_switched = trends.is_lamp(found.pattern) and not view.is_recoloured
+        prepared.is_lamp_switched = trends.is_lamp(found.pattern) and not prepared.is_recoloured
         brightness = trends.brightness if is_changed else found.brightness  # no light explains such a frame
-        view.is_abrupt |= trends.follow_light(brightness, found.pattern, seconds)
-        view.is_abrupt |= trends.follow_colours(view.is_recoloured, is_changed, seconds)
-        view.fit = Fit.STRAINED if trends.is_strained else Fit.GOOD
+        prepared.is_abrupt |= trends.follow_light(brightness, found.pattern, seconds)
+        prepared.is_abrupt |= trends.follow_colours(prepared.is_recoloured, is_changed, seconds)
+        prepared.fit = Fit.STRAINED if trends.is_strained else Fit.GOOD
         return found.field
 
     def _in_scenes_light(self, picture: np.ndarray, field: np.ndarray | None) -> np.ndarray:
         if field is None and light.strength(self.exposure) < self._negligible_light:
             return picture
         scene, side = self.reference.scene, self.geometry.shrink
-        return light.undo(self.exposure, field, picture, scene, side, self._team)
+        return light.undo(self.exposure, field, picture, scene, side, self._thread_pool)
 
-    def _recentre(self, view: View, field: np.ndarray | None) -> None:
+    def _recentre(self, prepared: PreparedFrame, field: np.ndarray | None) -> None:
         """Move the scene by whole pixels to where the camera rests."""
         reference, shrink = self.reference, self.geometry.shrink
-        shift = view.motion.shift / view.motion.turn * shrink
+        shift = prepared.motion.shift / prepared.motion.turn * shrink
         if abs(shift) < 1:
             return
-        dy, dx = view.recentred = round(shift.imag), round(shift.real)
+        dy, dx = prepared.recentred = round(shift.imag), round(shift.real)
 
         def follow(plane: np.ndarray, side: int) -> np.ndarray:
             return moved_back(plane, Motion(1, -complex(dx, dy) / side).matrix(0))
 
-        view.motion = view.motion.after(Motion(1, -complex(dx, dy) / shrink))
-        self.motion[:] = self.trends.place[:] = view.motion
+        prepared.motion = prepared.motion.after(Motion(1, -complex(dx, dy) / shrink))
+        self.motion[:] = self.trends.place[:] = prepared.motion
         reference.scene[:] = shifted(reference.scene, dy, dx, 1)
         reference.usual[:] = follow(reference.usual, thumbnail.CELL * shrink)
-        view.aligned = moved_back(view.binned, self.geometry.matrix(view.motion))
-        view.picture = self._in_scenes_light(view.aligned, None if field is None else follow(field, shrink))
-        reference.set_scene(cv2.copyTo(view.picture, uncovered(self.geometry.grid, dy, dx), reference.scene))
+        prepared.aligned = moved_back(prepared.binned, self.geometry.matrix(prepared.motion))
+        prepared.picture = self._in_scenes_light(
+            prepared.aligned, None if field is None else follow(field, shrink)
+        )
+        reference.set_scene(
+            cv2.copyTo(prepared.picture, uncovered(self.geometry.grid, dy, dx), reference.scene)
+        )
 
-    def _fill_unseen(self, view: View) -> None:
+    def _fill_unseen(self, prepared: PreparedFrame) -> None:
         """What has moved out of view is shown to the model as it was last seen."""
-        matrix, everywhere = self.geometry.matrix(view.motion), np.full(self.geometry.grid, 255, np.uint8)
+        matrix, everywhere = self.geometry.matrix(prepared.motion), np.full(self.geometry.grid, 255, np.uint8)
         in_view = still_valid(everywhere, matrix)
-        view.picture = cv2.copyTo(self.reference.scene, ~in_view, view.picture)
-        view.valid = in_view if self.watched is None else still_valid(self.watched, matrix)
+        prepared.picture = cv2.copyTo(self.reference.scene, ~in_view, prepared.picture)
+        prepared.valid = in_view if self.watched is None else still_valid(self.watched, matrix)
         watched = everywhere.size if self.watched is None else cv2.countNonZero(self.watched)
         # A zoomed frame has more or fewer pixels than the model's that it shows.
-        view.examined *= min(cv2.countNonZero(view.valid) * abs(view.motion.turn) ** 2 / max(watched, 1), 1.0)
+        prepared.examined *= min(
+            cv2.countNonZero(prepared.valid) * abs(prepared.motion.turn) ** 2 / max(watched, 1), 1.0
+        )

@@ -16,7 +16,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import bits, f32, maximum, minimum, total, u8, where
 from subtractors.lanes.planes import MARGIN, as_pixels, blocks, inner, padded
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import LANES
 
 _PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
@@ -267,7 +267,7 @@ def undo(
     picture: np.ndarray,
     scene: np.ndarray,
     side: int,
-    team: Team,
+    thread_pool: ThreadPool,
 ) -> np.ndarray:
     """The picture in the scene's light. `side` is how many of its pixels make one of the thumbnail."""
     if picture[0].size < LANES:
@@ -290,5 +290,5 @@ def undo(
         ).reshape(len(field), -1)
     out = np.empty_like(picture)
     pictures = (as_pixels(picture).reshape(height, -1), scene.reshape(height, -1), out.reshape(height, -1))
-    team.run(_undo, height, pictures, factors, np.tile(offset, width), float(side))
+    thread_pool.run(_undo, height, pictures, factors, np.tile(offset, width), float(side))
     return out

@@ -5,11 +5,11 @@ import numpy as np
 
 from qos.frontend import cells
 from qos.frontend.binning import binned
+from qos.frontend.prepared import Geometry
 from qos.frontend.thumbnail import Thumbnail
-from qos.frontend.view import Geometry
 from subtractors.common.clock import rate
 from subtractors.common.outline import difference
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from subtractors.state import Stateful
 
 _LEARN_EVERY = 0.3  # seconds
@@ -24,8 +24,8 @@ _SQUARE = np.ones((3, 3), np.uint8)
 class Reference(Stateful):
     STATE = ("scene", "mean", "usual", "covered", "watched_seconds", "idle_seconds")
 
-    def __init__(self, geometry: Geometry, channels: int, team: Team) -> None:
-        self._shrink, self._team, depth = geometry.shrink, team, (3,) if channels == 3 else ()
+    def __init__(self, geometry: Geometry, channels: int, thread_pool: ThreadPool) -> None:
+        self._shrink, self._thread_pool, depth = geometry.shrink, thread_pool, (3,) if channels == 3 else ()
         self.scene = np.zeros((*geometry.grid, *depth), np.uint8)  # each pixel as last seen uncovered
         self.mean = np.zeros((*geometry.thumbnail, *depth), np.float32)
         self.thumbnail = Thumbnail(*geometry.thumbnail, channels)  # of the mean
@@ -87,4 +87,4 @@ class Reference(Stateful):
         self.restored()
 
     def _small(self, picture: np.ndarray) -> np.ndarray:
-        return binned(picture, self._shrink, self._team)
+        return binned(picture, self._shrink, self._thread_pool)

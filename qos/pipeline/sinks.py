@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from qos.pipeline.models import ModelSaver
-from qos.pipeline.outputs import Outputs
+from qos.pipeline.recording_sink import RecordingSink
 from qos.pipeline.run import Run
 from qos.result import Event
 from qos.sink import Sink
@@ -13,7 +13,7 @@ from qos.sink import Sink
 def _opened(run: Run) -> Iterator[Sink]:
     """In the order in which they finish. Each checks its settings now, and starts work with the run."""
     saver = ModelSaver(run)  # first, so that the recording keeps off the model's files
-    yield Outputs(run)
+    yield RecordingSink(run)
     yield saver
     # Each is imported only by a run that uses it.
     if run.settings.clips.path:  # ahead of the notifiers, which may keep the end of a run waiting

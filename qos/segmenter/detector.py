@@ -1,4 +1,4 @@
-"""A model and its front end: a view in, a mask out."""
+"""A model and its front end: a prepared frame in, a mask out."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ import numpy as np
 
 from qos.errors import FrameError
 from qos.frontend.front_end import FrontEnd, geometry_for
-from qos.frontend.view import View
+from qos.frontend.prepared import PreparedFrame
 from qos.memory import available_memory
 from qos.result import WarmupReport
 from qos.segmenter.drop_in import Forgetting
@@ -20,7 +20,7 @@ from subtractors import model_class
 from subtractors.base import Shape
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import as_planes, measure_outlines
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from subtractors.state import Stateful
 
 _GHOST_REACH, _GHOST_RATIO = 3, 1.5  # a ghost's outline is this much stronger in the scene than in the frame
@@ -42,12 +42,12 @@ class Detection(NamedTuple):
 class Detector(Stateful):
     STATE = ("model", "front", "mask", "convergent_frames")
 
-    def __init__(self, settings: Settings, shape: Shape, team: Team) -> None:
+    def __init__(self, settings: Settings, shape: Shape, thread_pool: ThreadPool) -> None:
         """`shape` is that of the caller's frames."""
-        self.settings, self.shape, self._team = settings, shape, team
-        self.front = FrontEnd(settings, shape, team)
+        self.settings, self.shape, self._thread_pool = settings, shape, thread_pool
+        self.front = FrontEnd(settings, shape, thread_pool)
         grid = Shape(*self.front.geometry.grid, shape.channels)
-        self.model = model_class(settings.method)(settings.method_settings, grid, settings.seed, team)
+        self.model = model_class(settings.method)(settings.method_settings, grid, settings.seed, thread_pool)
         self.model.is_guarded = self.front.follows
         self.mask = np.zeros(grid[:2], np.uint8)  # the latest, on the grid
         self.to_frame: Callable[[np.ndarray], np.ndarray] = np.asarray  # where the camera last showed it
@@ -63,22 +63,24 @@ class Detector(Stateful):
         self.settings, self.model.settings = settings, settings.method_settings
         self.front.configure(settings)
 
-    def detect(self, view: View, learn: bool, seconds: float, is_provisional: bool = False) -> Detection:
-        if view.recentred:
-            self.model.move(*view.recentred, view.picture)
-        if not view.examined:
+    def detect(
+        self, prepared: PreparedFrame, learn: bool, seconds: float, is_provisional: bool = False
+    ) -> Detection:
+        if prepared.recentred:
+            self.model.move(*prepared.recentred, prepared.picture)
+        if not prepared.examined:
             return Detection(np.zeros(self.shape[:2], np.uint8), 0.0)
-        mask = self.model.apply(view.picture, learn, seconds, view.valid)
+        mask = self.model.apply(prepared.picture, learn, seconds, prepared.valid)
         if learn:
-            self.front.learn(view, mask, seconds)
-            mask = self._without_remnants(view, mask, seconds)
+            self.front.learn(prepared, mask, seconds)
+            mask = self._without_remnants(prepared, mask, seconds)
         self.mask = mask
         if is_provisional:
-            mask = _without_ghosts(mask, self.front.reference.scene, view.picture)
-        evidence, self.to_frame = self.model.confidence(), view.mover()
+            mask = _without_ghosts(mask, self.front.reference.scene, prepared.picture)
+        evidence, self.to_frame = self.model.confidence(), prepared.mover()
         return Detection(
-            view.source_mask(mask, self._team),
-            view.examined,
+            prepared.source_mask(mask, self._thread_pool),
+            prepared.examined,
             None if evidence is None else partial(self.to_frame, evidence),
         )
 
@@ -90,25 +92,25 @@ class Detector(Stateful):
         self.mask, self.to_frame = mask, to_frame
         return detection
 
-    def forget(self, view: View, rate: float) -> None:
+    def forget(self, prepared: PreparedFrame, rate: float) -> None:
         """After `detect`: learn what is foreground too, at a rate such as OpenCV's."""
-        self._forgetting = self._forgetting or Forgetting(view.picture)
-        if (found := self._forgetting.due(view.picture, self.mask, rate)) is not None:
-            self._adopt(view, found)
+        self._forgetting = self._forgetting or Forgetting(prepared.picture)
+        if (found := self._forgetting.due(prepared.picture, self.mask, rate)) is not None:
+            self._adopt(prepared, found)
 
-    def _adopt(self, view: View, where: np.ndarray) -> None:
-        self.model.adopt(view.picture, where)
-        self.front.reference.adopt(view.picture, where)
+    def _adopt(self, prepared: PreparedFrame, where: np.ndarray) -> None:
+        self.model.adopt(prepared.picture, where)
+        self.front.reference.adopt(prepared.picture, where)
 
-    def _without_remnants(self, view: View, mask: np.ndarray, seconds: float) -> np.ndarray:
-        if view.is_lamp_switched:
-            self._remnants = self._remnants or Remnants(self.mask, view.aligned)
+    def _without_remnants(self, prepared: PreparedFrame, mask: np.ndarray, seconds: float) -> np.ndarray:
+        if prepared.is_lamp_switched:
+            self._remnants = self._remnants or Remnants(self.mask, prepared.aligned)
             self._remnants.switched()
         if not self._remnants:
             return mask
-        shown = self._remnants.withhold(view.aligned, mask)
-        if (found := self._remnants.find(view.picture, mask, seconds)) is not None:
-            self._adopt(view, found)
+        shown = self._remnants.withhold(prepared.aligned, mask)
+        if (found := self._remnants.find(prepared.picture, mask, seconds)) is not None:
+            self._adopt(prepared, found)
             self._remnants = None
         return shown
 

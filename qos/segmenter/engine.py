@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from qos.frontend.fit import Fit
+from qos.frontend.prepared import PreparedFrame
 from qos.frontend.trends import CONFIRMED
-from qos.frontend.view import View
 from qos.segmenter.detector import Detection, Detector
 from qos.segmenter.learner import CHANGE, Learner
 from qos.segmenter.lifecycle import Phase, Signal, next_phase
 from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 _LOST_WARMING_UP = 1.0  # seconds in all
 _ONE_CHANGE = 2.0  # seconds; changes nearer to each other than this are one event
@@ -28,8 +28,8 @@ class Outcome(NamedTuple):
 
 
 class Engine:
-    def __init__(self, team: Team, settled: Detector | None = None) -> None:
-        self._team, self.settled = team, settled
+    def __init__(self, thread_pool: ThreadPool, settled: Detector | None = None) -> None:
+        self._thread_pool, self.settled = thread_pool, settled
         self.phase = Phase.READY if settled else Phase.WARMING_UP
         self.learner: Learner | None = None
         self._is_asked = False  # to relearn
@@ -55,7 +55,7 @@ class Engine:
         self._signal(Signal.RESIZED)
 
     def preview(self, settings: Settings, frame: np.ndarray, seconds: float) -> np.ndarray | None:
-        self.learner = self.learner or Learner(settings, frame, self._team)
+        self.learner = self.learner or Learner(settings, frame, self._thread_pool)
         self.learner.feed(frame, seconds, looking_ahead=True)
         return self.learner.taken
 
@@ -77,42 +77,44 @@ class Engine:
 
     def step(self, settings: Settings, frame: np.ndarray, seconds: float, rate: float = -1) -> Outcome:
         """`rate` is OpenCV's: 0 freezes, and a negative one leaves the pace to the settings."""
-        detector, view, learn = self.settled, None, rate != 0
+        detector, prepared, learn = self.settled, None, rate != 0
         if detector:
-            view = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
-            self._follow(detector, view, learn)
+            prepared = detector.front(frame, seconds, may_recentre=learn and self.phase is Phase.READY)
+            self._follow(detector, prepared, learn)
         # Freezing stops what the segmenter starts by itself, and not what the user has asked for.
         teaches = self.phase is not Phase.READY and (learn or self._is_asked or not detector)
-        own_view = self._teach(settings, frame, seconds) if teaches else None
+        own = self._teach(settings, frame, seconds) if teaches else None
         learner = self.learner
         if learner and self.phase in (Phase.WARMING_UP, Phase.RECOVERING):
             detector, learn = learner.detector, teaches
-            view = own_view if teaches else detector.front(frame, seconds)
-        if detector and view:
-            detection = detector.detect(view, learn, seconds, is_provisional=detector is not self.settled)
-            if learn and rate > 0 and view.examined:
-                detector.forget(view, rate)
+            prepared = own if teaches else detector.front(frame, seconds)
+        if detector and prepared:
+            detection = detector.detect(prepared, learn, seconds, is_provisional=detector is not self.settled)
+            if learn and rate > 0 and prepared.examined:
+                detector.forget(prepared, rate)
         else:
             detection = Detection.blind(frame)
         learned = learner.taken if learner and teaches else None
-        outcome = Outcome(detection, self.phase, detector, self._note_change(view, seconds), learned)
+        outcome = Outcome(detection, self.phase, detector, self._note_change(prepared, seconds), learned)
         if learner and learner.is_done:
             self._adopt(learner)
         return outcome
 
-    def _teach(self, settings: Settings, frame: np.ndarray, seconds: float) -> View | None:
-        """Feed the learner. Gives its view if it can make a mask of that."""
+    def _teach(self, settings: Settings, frame: np.ndarray, seconds: float) -> PreparedFrame | None:
+        """Feed the learner. Gives its prepared frame if it can make a mask of that."""
         mode = "robust" if self.settled and not self._is_asked else settings.warmup.mode
-        learner = self.learner = self.learner or Learner(settings, frame, self._team, mode, self._visitors)
-        had_masks, view = learner.has_masks, learner.feed(frame, seconds)
+        learner = self.learner = self.learner or Learner(
+            settings, frame, self._thread_pool, mode, self._visitors
+        )
+        had_masks, prepared = learner.has_masks, learner.feed(frame, seconds)
         has_masks = had_masks and learner.has_masks
         self._signal(Signal.SEEDED if has_masks else Signal.UNSEEDED)
-        return view if has_masks else None
+        return prepared if has_masks else None
 
-    def _follow(self, settled: Detector, view: View, learn: bool) -> None:
+    def _follow(self, settled: Detector, prepared: PreparedFrame, learn: bool) -> None:
         before = self.phase
-        self._signal(Signal.MISFITS if view.fit is Fit.CHANGED else Signal.FITS)
-        if self.phase is Phase.READY and (self._is_asked or (view.fit is Fit.STRAINED and learn)):
+        self._signal(Signal.MISFITS if prepared.fit is Fit.CHANGED else Signal.FITS)
+        if self.phase is Phase.READY and (self._is_asked or (prepared.fit is Fit.STRAINED and learn)):
             self._signal(Signal.RELEARN)
         if self.phase is not before:
             keeps_visitors = self.phase is not Phase.READY and not self._is_asked
@@ -124,12 +126,14 @@ class Engine:
         self.settled, self.learner, self._visitors, self._is_asked = learner.detector, None, None, False
         self._signal(Signal.CONVERGED)
 
-    def _note_change(self, view: View | None, seconds: float) -> float | None:
+    def _note_change(self, prepared: PreparedFrame | None, seconds: float) -> float | None:
         """How long ago the scene change began that this frame confirms, if it does."""
         learner, is_changing = self.learner, self.phase is Phase.CHANGING
         if learner and not learner.has_masks:
             is_changing |= learner.restarted_for == CHANGE or self._changing > 0
-        is_abrupt = bool(view and view.is_abrupt and view.examined and self.phase is not Phase.WARMING_UP)
+        is_abrupt = bool(
+            prepared and prepared.is_abrupt and prepared.examined and self.phase is not Phase.WARMING_UP
+        )
         self._changing = self._changing + seconds if is_changing else 0.0
         is_change, is_new = is_abrupt or self._changing > CONFIRMED, self._calm > _ONE_CHANGE
         if self.phase is Phase.WARMING_UP:  # to start over once is no event

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from qos.frontend.fit import Fit
-from qos.frontend.view import View
+from qos.frontend.prepared import PreparedFrame
 from qos.result import WarmupReport
 from qos.segmenter.detector import Detector, check_memory, shape_of
 from qos.segmenter.visitors import Visitors
@@ -16,7 +16,7 @@ from qos.settings.schema import Settings
 from qos.warmup.base import Warmup, Work
 from qos.warmup.modes import MODES
 from subtractors.common.outline import difference
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 BLACK, SETTLING, CHANGE = "black frames", "exposure settling", "scene change"
 _BLACK_LEVEL, _BLACK_SECONDS = 32, 2.0  # a scene that is dark by nature must still be learned in the end
@@ -36,12 +36,12 @@ class Learner:
         self,
         settings: Settings,
         frame: np.ndarray,
-        team: Team,
+        thread_pool: ThreadPool,
         mode: str = "",
         visitors: Visitors | None = None,
     ) -> None:
         check_memory(settings, shape_of(frame))
-        self.detector = Detector(settings, shape_of(frame), team)
+        self.detector = Detector(settings, shape_of(frame), thread_pool)
         self._settings = settings.warmup.model_copy(update={"mode": mode or settings.warmup.mode})
         self._visitors = visitors
         self.warmup = self._new_warmup()
@@ -57,27 +57,27 @@ class Learner:
         self._final: WarmupReport | None = None  # once the last seeding has begun
         self._is_cut_short = False
 
-    def feed(self, frame: np.ndarray, seconds: float, looking_ahead: bool = False) -> View | None:
-        """The frame's view, unless it was passed over."""
+    def feed(self, frame: np.ndarray, seconds: float, looking_ahead: bool = False) -> PreparedFrame | None:
+        """The frame as prepared, unless it was passed over."""
         self._tick(seconds)
         front = self.detector.front
-        view = (
-            self._steady_view(frame, seconds, looking_ahead)
+        prepared = (
+            self._steady_frame(frame, seconds, looking_ahead)
             if self.warmup.IS_PROVISIONAL
             else front.plain(frame)
         )
-        if view is None:
+        if prepared is None:
             return None
         if self._final is None:
             self._learned += seconds
-            self.latest = view.picture.copy()
+            self.latest = prepared.picture.copy()
             self.taken = None if self.warmup.ended_by else self.latest
-            self.warmup.feed(view.picture)
+            self.warmup.feed(prepared.picture)
         if not looking_ahead:
             self._seed_when_due(seconds)
         if not self.has_masks:
-            front.learn(view, None, seconds)
-        return view
+            front.learn(prepared, None, seconds)
+        return prepared
 
     def skip(self, seconds: float) -> None:
         """Let a frame that the warm-up `skips` go by unseen."""
@@ -116,36 +116,36 @@ class Learner:
         self._seen, self._clock = self._seen + 1, self._clock + seconds
         self.restarted_for = self.taken = None
 
-    def _steady_view(self, frame: np.ndarray, seconds: float, looking_ahead: bool) -> View | None:
-        """The view, after starting over if what was learned so far is worthless."""
+    def _steady_frame(self, frame: np.ndarray, seconds: float, looking_ahead: bool) -> PreparedFrame | None:
+        """The prepared frame, after starting over if what was learned so far is worthless."""
         front = self.detector.front
         if self.warmup.frames:
-            view = front(frame, seconds)
-            self._misfit = self._misfit + seconds if view.fit is Fit.CHANGED else 0.0
-            if not (reason := self._reason_to_restart(view, looking_ahead)):
-                return None if view.fit is Fit.CHANGED else view
+            prepared = front(frame, seconds)
+            self._misfit = self._misfit + seconds if prepared.fit is Fit.CHANGED else 0.0
+            if not (reason := self._reason_to_restart(prepared, looking_ahead)):
+                return None if prepared.fit is Fit.CHANGED else prepared
             if looking_ahead and reason == CHANGE and self._learned >= _ENOUGH_SECONDS:
                 self.cut_short()
                 return None
             self._restart(reason)
-        view = front.plain(frame)
-        front.start(view.picture)
-        if self._visitors and (behind := self._visitors.behind(view.picture)) is not None:
+        prepared = front.plain(frame)
+        front.start(prepared.picture)
+        if self._visitors and (behind := self._visitors.behind(prepared.picture)) is not None:
             self.warmup.hold(behind, self._visitors.mask)
             front.start(behind)
         return front(frame, seconds)
 
-    def _reason_to_restart(self, view: View, looking_ahead: bool) -> str | None:
+    def _reason_to_restart(self, prepared: PreparedFrame, looking_ahead: bool) -> str | None:
         front = self.detector.front
         if self.warmup.frames == 1 and self._clock <= _BLACK_SECONDS and self._is_black():
             return BLACK
-        if view.fit is Fit.CHANGED:
+        if prepared.fit is Fit.CHANGED:
             patience = _MISFIT_SECONDS_AHEAD if looking_ahead else _MISFIT_SECONDS
             return CHANGE if self._misfit > min(patience, self._learned) else None
-        if self._learned < _FIRST_MASKS and front.departure(view.motion) > _PANNING:
+        if self._learned < _FIRST_MASKS and front.departure(prepared.motion) > _PANNING:
             return CHANGE
         is_settling = self._clock < _SETTLING_SECONDS and abs(front.trends.brightness) > _SETTLED_GAIN
-        return SETTLING if is_settling and not view.is_recoloured else None
+        return SETTLING if is_settling and not prepared.is_recoloured else None
 
     def _is_black(self) -> bool:
         brightest = difference(self.latest, np.zeros_like(self.latest))

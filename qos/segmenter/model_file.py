@@ -1,4 +1,4 @@
-"""Saved models: an uncompressed NumPy archive of plain arrays and a JSON header. See docs/models.md."""
+"""Saved models: an uncompressed NumPy archive of plain arrays and a JSON header. See docs/model-format.md."""
 
 import json
 import zipfile
@@ -23,7 +23,7 @@ from qos.settings.load import with_changes
 from qos.settings.schema import Settings
 from subtractors import METHODS
 from subtractors.base import Shape
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 FORMAT, VERSION = "qos-bgs model", 2
 # Only what segmenting depends on is stored, so a source's password never is.
@@ -79,7 +79,9 @@ def write_model(path: Path, saved: SavedModel) -> None:
         raise ModelError(f"cannot save the model to {path}: {error.strerror}") from error
 
 
-def read_model(path: Path, settings: Settings | None, changes: Mapping[str, Any], team: Team) -> SavedModel:
+def read_model(
+    path: Path, settings: Settings | None, changes: Mapping[str, Any], thread_pool: ThreadPool
+) -> SavedModel:
     """Load a model under the given settings, or else its own, with the changes on top."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
@@ -87,7 +89,7 @@ def read_model(path: Path, settings: Settings | None, changes: Mapping[str, Any]
             own = _own_settings(header)
             wanted = with_changes(settings or own, changes)
             wanted = _fitted(path, own, wanted)
-            detector = _restore(archive, header, own, wanted, team)
+            detector = _restore(archive, header, own, wanted, thread_pool)
             return SavedModel(detector, header.warmup, header.number, header.time)
     except QosError:
         raise
@@ -147,14 +149,18 @@ def _fitted(path: Path, own: Settings, wanted: Settings) -> Settings:
 
 
 def _restore(
-    archive: Mapping[str, np.ndarray], header: Header, own: Settings, wanted: Settings, team: Team
+    archive: Mapping[str, np.ndarray],
+    header: Header,
+    own: Settings,
+    wanted: Settings,
+    thread_pool: ThreadPool,
 ) -> Detector:
     shape = header.frame_shape
     if min(shape) < 1 or shape.channels not in (1, 3):
         raise ValueError("no such frame")
     check_size("the model's frame", shape.width, shape.height)
     check_memory(wanted, shape)
-    detector = Detector(wanted, shape, team)
+    detector = Detector(wanted, shape, thread_pool)
     detector.report = header.warmup
     with np.errstate(all="ignore"):  # what is derived from a damaged state is thrown away below
         if header.version == 1:

@@ -16,15 +16,15 @@ from qos.segmenter.drop_in import equivalent_of
 from qos.segmenter.engine import Engine, Outcome
 from qos.segmenter.lifecycle import Phase
 from qos.segmenter.model_file import SavedModel, read_model, write_model
-from qos.segmenter.rehearsal import is_compiled, rehearse
+from qos.segmenter.precompile import is_compiled, precompile
 from qos.settings.input import ASSUMED_FPS
 from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
-from qos.tracking.tracker import Tracker, rehearse_tracking
+from qos.tracking.tracker import Tracker, precompile_tracking
 from subtractors import METHODS
 from subtractors.lanes.jit import is_cached
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 _RECOVERY = (Phase.CHANGING, Phase.RECOVERING)
 
@@ -43,8 +43,8 @@ class Segmenter:
         if advice := list(filter(None, map(equivalent_of, keys))):
             raise SettingsError("\n".join(advice))
         self._settings = with_changes(settings, keys)
-        self._team = Team(self._settings.threads)
-        self._engine = Engine(self._team)
+        self._thread_pool = ThreadPool(self._settings.threads)
+        self._engine = Engine(self._thread_pool)
         self._tracker = Tracker()
         self._size: tuple[int, ...] | None = None
         self._loaded_from: Path | None = None  # until the first frame has proved to fit
@@ -151,7 +151,7 @@ class Segmenter:
 
     def clear(self) -> None:
         """Forget the scene. The next frame begins a first warm-up."""
-        self._engine, self._size, self._loaded_from = Engine(self._team), None, None
+        self._engine, self._size, self._loaded_from = Engine(self._thread_pool), None, None
         self._tracker.lose_all()
 
     @property
@@ -162,7 +162,7 @@ class Segmenter:
         """Change settings between frames. If that takes relearning, the old model gives masks meanwhile."""
         old, self._settings = self._settings, with_changes(settings or self._settings, keys)
         engine = self._engine
-        self._team.resize(self._settings.threads)
+        self._thread_pool.resize(self._settings.threads)
         if _takes_relearning(old, self._settings):
             engine.relearn()
         elif old.regions != self._settings.regions:
@@ -227,11 +227,15 @@ class Segmenter:
     @classmethod
     def load(cls, path: str | os.PathLike[str], settings: Settings | None = None, **keys: Any) -> Self:
         """A ready segmenter, under the saved settings unless others are given."""
-        team = Team()
-        detector, _, number, time = read_model(Path(path), settings, keys, team)
+        thread_pool = ThreadPool()
+        detector, _, number, time = read_model(Path(path), settings, keys, thread_pool)
         segmenter = cls(detector.settings)
-        team.resize(segmenter.settings.threads)
-        segmenter._team, segmenter._engine, segmenter._number = team, Engine(team, detector), number
+        thread_pool.resize(segmenter.settings.threads)
+        segmenter._thread_pool, segmenter._engine, segmenter._number = (
+            thread_pool,
+            Engine(thread_pool, detector),
+            number,
+        )
         segmenter._size, segmenter._loaded_from, segmenter._saved_time = detector.shape[:2], Path(path), time
         return segmenter
 
@@ -245,8 +249,8 @@ class Segmenter:
 
     def prepare(self) -> None:
         """Compile or load the kernels now, on a toy scene, so that no live frame has to wait for them."""
-        rehearse(self._settings)
-        rehearse_tracking()
+        precompile(self._settings)
+        precompile_tracking()
 
     def _step(self, frame: np.ndarray, time: float | None, number: int | None, rate: float = -1) -> Outcome:
         is_resized = frame.shape[:2] != self._size and self._fit(frame)

@@ -94,7 +94,7 @@ class Tracker:
         return self._ids
 
 
-def rehearse_tracking() -> None:
+def precompile_tracking() -> None:
     """Reach the kernels, with a blob that jumps."""
     tracker = Tracker()
     for time, left in ((0.0, 0.0), (1.0, 8.0)):

@@ -26,7 +26,7 @@ class Sketch:
 
     def add_corner(self, point: Point, snap: float) -> None:
         """A click within `snap` pixels of the first corner closes the region."""
-        if draft := self._stage.scene.draft:
+        if draft := self._stage.shown.draft:
             if len(draft.corners) >= _LEAST_CORNERS and math.dist(point, draft.corners[0]) < snap:
                 self.finish()
             else:
@@ -34,7 +34,7 @@ class Sketch:
                 self._stage.update(draft=draft._replace(corners=(*draft.corners, corner)))
 
     def finish(self) -> None:
-        if (draft := self._stage.scene.draft) and len(draft.corners) >= _LEAST_CORNERS:
+        if (draft := self._stage.shown.draft) and len(draft.corners) >= _LEAST_CORNERS:
             self._set(draft.kind, [*self._polygons(draft.kind), list(draft.corners)])
             self._stage.update(draft=None)
 
@@ -48,7 +48,7 @@ class Sketch:
         self._stage.send(Notice("Point at a region to remove it"))
 
     def undo(self) -> None:
-        if draft := self._stage.scene.draft:
+        if draft := self._stage.shown.draft:
             self._stage.update(draft=draft._replace(corners=draft.corners[:-1]))
         elif self._earlier:
             self._stage.change(self._earlier.pop())

@@ -18,7 +18,7 @@ from qos.files import write_atomically
 from qos.objects import Point
 from qos.settings.schema import Settings
 from qos.views.controls import CONTROLS
-from qos.views.render import Drawing, Scene, fitting_size, render
+from qos.views.render import Drawing, ViewState, fitting_size, render
 from qos.views.sketch import Sketch
 from qos.views.stage import Stage
 
@@ -67,27 +67,27 @@ class WindowView(Stage):
 
     def _display_until(self, is_done: Callable[[], bool]) -> None:
         cv2.namedWindow(TITLE, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
-        cv2.resizeWindow(TITLE, *fitting_size(self.scene, *FIRST_ROOM))
+        cv2.resizeWindow(TITLE, *fitting_size(self.shown, *FIRST_ROOM))
         cv2.setMouseCallback(TITLE, self._on_mouse)
         version = -1
         while not is_done() and (size := _window_size()):
-            if scene := self.scene_after(version, IDLE_SECONDS):
-                version = scene.version
-                self._draw(scene, size)
+            if shown := self.shown_after(version, IDLE_SECONDS):
+                version = shown.version
+                self._draw(shown, size)
             # waitKey keeps only the low byte, which makes the left arrow a Q and the up arrow an R.
             code = cv2.waitKeyEx(1)
             if key := KEY_NAMES.get(code) or (0 < code < 128 and chr(code).lower()):
                 with self._telling_errors():
                     self._on_key(key)
 
-    def _draw(self, scene: Scene, size: tuple[int, int]) -> None:
-        if scene.result is not None and not self._is_fitted:
-            self._is_fitted, size = True, fitting_size(scene, *FIRST_ROOM)
+    def _draw(self, shown: ViewState, size: tuple[int, int]) -> None:
+        if shown.result is not None and not self._is_fitted:
+            self._is_fitted, size = True, fitting_size(shown, *FIRST_ROOM)
             cv2.resizeWindow(TITLE, *size)
-        self.wants_background = scene.mode == "background"
+        self.wants_background = shown.mode == "background"
         # Text grows with a window that fills a dense screen.
         zoom = max(1.0, min(size[0] / FIRST_ROOM[0], size[1] / FIRST_ROOM[1]))
-        self._drawing = render(scene, *size, zoom)
+        self._drawing = render(shown, *size, zoom)
         cv2.imshow(TITLE, self._drawing.image)
 
     @contextmanager
@@ -101,7 +101,7 @@ class WindowView(Stage):
         pointer = self._source_pixel(*self._pointer)
         own: dict[str, Callable[[], None]] = {
             "q": lambda: self.send(Action.QUIT),
-            "h": lambda: self.update(shows_help=not self.scene.shows_help),
+            "h": lambda: self.update(shows_help=not self.shown.shows_help),
             "esc": self._close_something,
             "i": lambda: self._sketch.begin("include"),
             "e": lambda: self._sketch.begin("exclude"),
@@ -118,8 +118,8 @@ class WindowView(Stage):
             self.perform(KEY_CONTROLS[key], pointer)
 
     def _close_something(self) -> None:
-        scene = self.scene
-        if scene.shows_help or scene.pixel or scene.draft:
+        shown = self.shown
+        if shown.shows_help or shown.pixel or shown.draft:
             self.update(shows_help=False, pixel=None, draft=None)
         elif self._is_full_screen:
             self._toggle_full_screen()
@@ -135,7 +135,7 @@ class WindowView(Stage):
         self._pointer = x, y
         if event in (cv2.EVENT_LBUTTONDOWN, cv2.EVENT_LBUTTONDBLCLK):
             self._pressed, self._is_dragging = (x, y), False
-        elif event == cv2.EVENT_MOUSEMOVE and self._pressed and self.scene.zoom > 1:
+        elif event == cv2.EVENT_MOUSEMOVE and self._pressed and self.shown.zoom > 1:
             self._drag(self._pressed, (x, y))
         elif event == cv2.EVENT_LBUTTONUP and self._pressed:
             self._pressed = None
@@ -146,13 +146,13 @@ class WindowView(Stage):
     def _drag(self, start: tuple[int, int], end: tuple[int, int]) -> None:
         self._is_dragging |= math.dist(start, end) > DRAG_PIXELS
         if self._is_dragging:
-            centre = np.add(self.scene.crop.middle, np.subtract(start, end) * self._pitch)
+            centre = np.add(self.shown.crop.middle, np.subtract(start, end) * self._pitch)
             self._pressed = end
             self.update(centre=tuple(centre.tolist()))
 
     def _click(self, x: int, y: int) -> None:
-        track, status = self._drawing and self._drawing.track, self.scene.status
-        if self.scene.draft:
+        track, status = self._drawing and self._drawing.track, self.shown.status
+        if self.shown.draft:
             if point := self._source_pixel(x, y, 2 * SNAP_PIXELS):  # so that a region can reach the border
                 self._sketch.add_corner(point, SNAP_PIXELS * self._pitch)
         elif track and Rect(*track).holds(x, y) and status and status.span:

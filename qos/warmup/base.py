@@ -66,7 +66,7 @@ class ConvergingWarmup(Warmup):
 
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         super().__init__(settings, model, modelled)
-        self.convergence = Convergence(settings, modelled, model.team)
+        self.convergence = Convergence(settings, modelled, model.thread_pool)
 
     @classmethod
     def bytes_needed(cls, settings: WarmupSettings, shape: Shape) -> int:

@@ -27,7 +27,7 @@ from subtractors.lanes.ops import (
     where,
 )
 from subtractors.lanes.planes import MARGIN, aligned_zeros, as_pixels, blocks, inner, padded, split_row
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import LANES, Flags, Lanes
 
 CONVERGED = 255  # the level of a pixel that takes no more samples
@@ -163,12 +163,12 @@ def _median_retained(share: Share, pixels: _Pixels, out: np.ndarray, width: int)
 class Convergence:
     """Each pixel's way to its convergent frame. Only pixels where `modelled` is non-zero take part."""
 
-    def __init__(self, settings: WarmupSettings, modelled: np.ndarray, team: Team) -> None:
+    def __init__(self, settings: WarmupSettings, modelled: np.ndarray, thread_pool: ThreadPool) -> None:
         height, width = modelled.shape
         self._rules = _Rules(
             settings.noiv_passes, settings.window, settings.epsilon, settings.patience, width
         )
-        self._team, self._modelled = team, modelled != 0
+        self._thread_pool, self._modelled = thread_pool, modelled != 0
         self._population = int(np.count_nonzero(modelled))
         row_blocks = -(-width // LANES)
         self._pixels = _Pixels(
@@ -192,7 +192,7 @@ class Convergence:
     def feed(self, frame: np.ndarray) -> None:
         luma = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if frame.ndim == 3 else frame
         outputs = (self._levels, self.retained, self._tally)
-        self._team.run(_advance, len(luma), as_pixels(luma), self._pixels, outputs, self._rules)
+        self._thread_pool.run(_advance, len(luma), as_pixels(luma), self._pixels, outputs, self._rules)
         converged, seen, retained = self._tally.sum(axis=0).tolist()
         self.converged = converged / self._population if self._population else 1.0
         self.removed = 1 - retained / seen if seen else 0.0
@@ -204,7 +204,7 @@ class Convergence:
     def purified(self) -> np.ndarray:
         """The median of each pixel's latest retained values, at least 1; or 0 if it has retained too few."""
         out = np.empty_like(self._levels)
-        self._team.run(_median_retained, len(out), self._pixels, out, self._rules.width)
+        self._thread_pool.run(_median_retained, len(out), self._pixels, out, self._rules.width)
         return inner(out, self._rules.width)
 
     def convergent_frames(self) -> np.ndarray:

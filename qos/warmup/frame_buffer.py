@@ -9,7 +9,7 @@ import numpy as np
 from qos.frontend.binning import binned, side_for
 from subtractors.base import Shape
 from subtractors.common.outline import as_planes
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 CAPACITY, _LEAST_CAPACITY = 48, 24
 _BUDGET = 160e6  # bytes; of larger frames fewer are kept
@@ -42,8 +42,8 @@ def distance(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 class FrameBuffer:
-    def __init__(self, shape: Shape, team: Team) -> None:
-        self._capacity, self._team = _capacity_for(shape), team
+    def __init__(self, shape: Shape, thread_pool: ThreadPool) -> None:
+        self._capacity, self._thread_pool = _capacity_for(shape), thread_pool
         self._sides = side_for(*shape[:2], _COARSE_PIXELS), side_for(*shape[:2], _FINE_PIXELS)
         self._previous: list[np.ndarray] | None = None
         self.kept: list[Kept] = []
@@ -72,7 +72,7 @@ class FrameBuffer:
 
     def study(self, frame: np.ndarray, number: int) -> Kept:
         """A copy of the frame, with its motion since the one that was studied before."""
-        coarse, fine = (binned(frame, side, self._team) for side in self._sides)
+        coarse, fine = (binned(frame, side, self._thread_pool) for side in self._sides)
         luma = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY) if fine.ndim == 3 else fine
         pictures = [as_planes(each) for each in (coarse, luma)]
         before, self._previous = self._previous or pictures, pictures

@@ -13,7 +13,7 @@ from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import f32, u8, where
 from subtractors.lanes.planes import blocks, inner, padded
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 
 
 class _Draw(NamedTuple):
@@ -49,7 +49,7 @@ class PaperWarmup(ConvergingWarmup):
         super().feed(frame)
         model, (height, width) = self.model, frame.shape[:2]
         draw = _Draw(model.settings.samples, self.frames, ~model.key, width)
-        model.team.run(
+        model.thread_pool.run(
             _choose_slots, height, self.convergence.count, self.convergence.retained, self._targets, draw
         )
         model.collect(frame, inner(self._targets, width))

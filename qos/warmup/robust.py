@@ -22,7 +22,7 @@ class RobustWarmup(ConvergingWarmup):
 
     def __init__(self, settings: WarmupSettings, model: Subtractor, modelled: np.ndarray) -> None:
         super().__init__(settings, model, modelled)
-        self.buffer = FrameBuffer(model.shape, model.team)
+        self.buffer = FrameBuffer(model.shape, model.thread_pool)
         self._modelled = modelled
         self._prior: list[Kept] = []
         self._held: np.ndarray | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from qos.settings.segmenting import WarmupSettings
 from qos.warmup.convergence import Convergence
 from subtractors.lanes.planes import MARGIN
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 
 class PixelTrace(NamedTuple):
@@ -21,9 +21,11 @@ class PixelTrace(NamedTuple):
 
 def trace_pixel(lumas: np.ndarray, settings: WarmupSettings) -> PixelTrace:
     """Run the warm-up's own kernel on one pixel. The curves go on past its convergent frame."""
-    one_pixel, team = np.ones((1, 1), np.uint8), Team(1)
-    real = Convergence(settings, one_pixel, team)
-    endless = Convergence(settings.model_copy(update={"epsilon": 0.0, "patience": 255}), one_pixel, team)
+    one_pixel, thread_pool = np.ones((1, 1), np.uint8), ThreadPool(1)
+    real = Convergence(settings, one_pixel, thread_pool)
+    endless = Convergence(
+        settings.model_copy(update={"epsilon": 0.0, "patience": 255}), one_pixel, thread_pool
+    )
     retained, curves = [], []
     for frame in np.asarray(lumas, np.uint8).reshape(-1, 1, 1):
         real.feed(frame)

@@ -6,7 +6,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import bits, u8, where
 from subtractors.lanes.planes import blocks, extend_edges, inside, nearest_row
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 
 
 @step
@@ -51,8 +51,8 @@ def _vote(share: Share, mask: np.ndarray, out: np.ndarray, radius: int, needed: 
 class Morphology:
     """Each filter reads `mask`, with its borders repeated, and returns `out`. Sizes are odd, up to 15."""
 
-    def __init__(self, team: Team, width: int) -> None:
-        self._team, self._width = team, width
+    def __init__(self, thread_pool: ThreadPool, width: int) -> None:
+        self._thread_pool, self._width = thread_pool, width
 
     def median(self, mask: np.ndarray, size: int, out: np.ndarray) -> np.ndarray:
         """With a size of 0 or 1, `mask` itself is returned."""
@@ -66,5 +66,5 @@ class Morphology:
 
     def vote(self, mask: np.ndarray, size: int, needed: int, out: np.ndarray) -> np.ndarray:
         """255 where at least `needed` pixels of the square are."""
-        self._team.run(_vote, len(mask), mask, out, size // 2, needed, self._width)
+        self._thread_pool.run(_vote, len(mask), mask, out, size // 2, needed, self._width)
         return out

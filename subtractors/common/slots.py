@@ -11,7 +11,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import bits, lane, lowest_bit, u8, where
 from subtractors.lanes.planes import blocks, inside, nearest_row
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 NO_SLOT = 255

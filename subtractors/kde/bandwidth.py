@@ -6,7 +6,7 @@ from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, f32, maximum, u8, where
 from subtractors.lanes.planes import aligned_zeros, blocks
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 
 _BINS = 20  # differences are clipped to 19
 _MAX_PAIRS = 255  # counts are bytes
@@ -45,21 +45,21 @@ def _estimate(share: Share, at_most: np.ndarray, pairs: int, sigmas: np.ndarray,
 class Bandwidths:
     """Takes the features of consecutive frames, as padded planes of the given shape."""
 
-    def __init__(self, shape: tuple[int, ...], width: int, team: Team) -> None:
+    def __init__(self, shape: tuple[int, ...], width: int, thread_pool: ThreadPool) -> None:
         height, channels, stride = shape
         self._at_most = aligned_zeros((height, channels, _BINS - 1, stride), np.uint8)
         self._before = aligned_zeros(shape, np.uint8)
-        self._width, self._team, self._pairs = width, team, -1
+        self._width, self._thread_pool, self._pairs = width, thread_pool, -1
 
     def add(self, features: np.ndarray) -> None:
         if self._pairs == _MAX_PAIRS:
             return
         if self._pairs >= 0:
-            self._team.run(_count, len(features), features, self._before, self._at_most, self._width)
+            self._thread_pool.run(_count, len(features), features, self._before, self._at_most, self._width)
         self._before[:] = features
         self._pairs += 1
 
     def estimate(self, sigmas: np.ndarray) -> None:
         """Overwrite `sigmas`, unless no two frames were seen."""
         if self._pairs > 0:
-            self._team.run(_estimate, len(sigmas), self._at_most, self._pairs, sigmas, self._width)
+            self._thread_pool.run(_estimate, len(sigmas), self._at_most, self._pairs, sigmas, self._width)

@@ -31,7 +31,7 @@ from subtractors.lanes.ops import (
     where,
 )
 from subtractors.lanes.planes import as_pixels, blocks, inner, inside, split_row
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 _CHROMATICITY, _RGB, _GRAY = range(3)
@@ -170,8 +170,8 @@ class Model(Subtractor):
     STATE = (*Subtractor.STATE, "features", "foreground_run", "sigmas", "space", "newest")
     STATE_BYTES = 36
 
-    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
-        super().__init__(settings, shape, seed, team)
+    def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
+        super().__init__(settings, shape, seed, thread_pool)
         self.previous = self.plane(self.channels)
         self.foreground_run = self.plane(dtype=np.uint16)
         self.sigmas = self.plane(self.channels, dtype=np.float32) + np.float32(2)
@@ -188,7 +188,7 @@ class Model(Subtractor):
 
     def observe(self, frame: np.ndarray, first: bool) -> None:
         if first:
-            self.observations = Bandwidths(self.features.shape, self.width, self.team)
+            self.observations = Bandwidths(self.features.shape, self.width, self.thread_pool)
         self.describe(frame)
         self.observations.add(self.features)
 

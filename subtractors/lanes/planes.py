@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, load_triples, store
 from subtractors.lanes.ops import lane_numbers
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Flags
 
 MARGIN = LANES

@@ -29,7 +29,7 @@ from subtractors.lanes.ops import (
     where,
 )
 from subtractors.lanes.planes import as_pixels, blocks, inside, nearest_row, split
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 _NEIGHBOURS = square(1)
@@ -209,8 +209,8 @@ class Model(Subtractor):
     NEGLIGIBLE_LIGHT = 3.0
     FILL_OFFSETS = _NEIGHBOURS
 
-    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
-        super().__init__(settings, shape, seed, team)
+    def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
+        super().__init__(settings, shape, seed, thread_pool)
         channels, count = self.channels, settings.samples
         self.minima = self.plane(channels, count)
         self.minima_sum = self.plane(channels, dtype=np.uint16)

@@ -8,7 +8,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i16, maximum, minimum, sub_sat
 from subtractors.lanes.planes import MARGIN, blocks, inside
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Lanes
 from subtractors.steady.features import SPREAD
 

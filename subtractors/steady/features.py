@@ -9,7 +9,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, f32, i16, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks, extend_edges, nearest_row, split_row
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 NEUTRAL = 128  # the zero of a signed feature

@@ -9,7 +9,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Flags, Lanes
 from subtractors.steady.attention import TILE, TINY
 from subtractors.steady.features import LUMA, NOISES, SPREAD, differences, nearer, nearest, read

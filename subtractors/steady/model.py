@@ -9,8 +9,8 @@ import numpy as np
 from subtractors.base import Shape, Subtractor, median_of_slots
 from subtractors.common.clock import rate
 from subtractors.lanes.planes import as_pixels, inner
-from subtractors.lanes.team import Team
-from subtractors.steady import attention, dynamic, evidence, features, ghosts, learning, verdict
+from subtractors.lanes.thread_pool import ThreadPool
+from subtractors.steady import attention, classifier, dynamic, evidence, features, ghosts, learning
 from subtractors.steady.bridging import bridge
 from subtractors.steady.network import Weights, new_layers, shipped_weights
 from subtractors.steady.ripples import Ripples
@@ -36,8 +36,8 @@ class Model(Subtractor):
     PUBLISHED = False
     weights: Weights | None = None  # in place of the shipped ones
 
-    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
-        super().__init__(settings, shape, seed, team)
+    def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
+        super().__init__(settings, shape, seed, thread_pool)
         self.noise = self.plane(features.NOISES, dtype=np.float32)
         self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
         self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
@@ -88,7 +88,7 @@ class Model(Subtractor):
 
     def segment(self, frame: np.ndarray, learn: bool, seconds: float) -> np.ndarray:
         self.observations = None
-        self._judge(frame, learn)
+        self._classify(frame, learn)
         mask = self._cleaned()
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
@@ -132,15 +132,15 @@ class Model(Subtractor):
     def _follow_activity(self, weight: float) -> None:
         self.run(attention.follow_activity, self.features, self.recent, self.activity, weight, self.width)
 
-    def _judge(self, frame: np.ndarray, learn: bool) -> None:
+    def _classify(self, frame: np.ndarray, learn: bool) -> None:
         """Fill `features`, `marks`, the confidence and `raw`."""
         valid, sensitivity = self._everywhere, 1 / self.settings.threshold
         if self.valid is not None:
             inner(valid := self._valid, self.width)[:] = self.valid
         darkest_shadow, is_raw = 1.0 - self.settings.shadows, self.settings.median == 0
-        self.team.run_stages(
-            verdict.judge,
-            verdict.stage_heights(self.height),
+        self.thread_pool.run_stages(
+            classifier.classify,
+            classifier.stage_heights(self.height),
             (as_pixels(frame), self._picture),
             evidence.Planes(
                 self.features, self.recent, valid, self.samples, self.noise, self.scene, self.activity

@@ -8,8 +8,9 @@ import numpy as np
 
 from subtractors.state import Stateful
 
-_PATCH = (5, 5)  # in cells of 2×2 pixels, as is this:
+_PATCH = (5, 5)  # in cells of 2×2 pixels, as are these:
 _AROUND = (9, 9)  # a bright gap between leaves may swing here from so far
+_SMALLEST = np.ones((3, 3), np.uint8)  # of an object
 _ROUGH = 9.0  # levels of spread; below it the network sees well enough
 _LEAST_LEVELS, _SWELLS = 8.0, 4.0  # an object is brighter by so many levels, plus so many times the swell
 
@@ -51,6 +52,7 @@ class Ripples(Stateful):
         if self.brightest.min() < 255:
             found = cv2.compare(_patches(luma), self.brightest, cv2.CMP_GT)
             if cv2.countNonZero(found):
+                found = cv2.morphologyEx(found, cv2.MORPH_OPEN, _SMALLEST)
                 mask |= cv2.resize(found, mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
 
     def _set_limit(self, usual: np.ndarray, spread: np.ndarray) -> None:

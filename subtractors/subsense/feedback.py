@@ -10,7 +10,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, ceil, f32, floor, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks, nearest_row
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 from subtractors.subsense.lbsp import hamming, stored_pattern
 from subtractors.subsense.matching import Scene, modelled, normalised

@@ -8,7 +8,7 @@ from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import u16
 from subtractors.lanes.planes import MARGIN, blocks, inside, nearest_row
-from subtractors.lanes.team import Share, Team, rows
+from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.state import Stateful
 
 _CELL = 8
@@ -67,10 +67,10 @@ def refresh(
 class FrameLevel(Stateful):
     STATE = ("cell_means", "armed", "armed_for", "cool_down", "period_min", "period_max")
 
-    def __init__(self, height: int, width: int, channels: int, team: Team) -> None:
+    def __init__(self, height: int, width: int, channels: int, thread_pool: ThreadPool) -> None:
         self.is_on = height * width >= 320 * 240 and min(height, width) >= _CELL
         self.cell_means = np.zeros((height // _CELL, width // _CELL, channels, 2), np.float32)
-        self._change, self._team = np.zeros(height // _CELL, np.int64), team
+        self._change, self._thread_pool = np.zeros(height // _CELL, np.int64), thread_pool
         self.restart()
 
     def restart(self) -> None:
@@ -80,7 +80,7 @@ class FrameLevel(Stateful):
     def calls_for_reset(self, features: np.ndarray, rates: tuple[float, float]) -> bool:
         if not self.is_on:
             return False
-        self._team.run(_track_cells, len(self._change), features, self.cell_means, self._change, rates)
+        self._thread_pool.run(_track_cells, len(self._change), features, self.cell_means, self._change, rates)
         change = int(self._change.sum()) / self.cell_means[:, :, 0, 0].size
         reset = self.armed and self.armed_for <= _ARMED_FRAMES and change >= _RESET and self.cool_down == 0
         if reset:

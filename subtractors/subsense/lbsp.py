@@ -8,7 +8,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import add_sat, i8, maximum, minimum, popcount, sub_sat, total, u8, u16
 from subtractors.lanes.planes import blocks, inside, nearest_row
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Lanes
 
 MAX_TOLERANCE = 85

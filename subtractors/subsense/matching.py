@@ -9,7 +9,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, prefetch, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i32, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks, inside
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 from subtractors.subsense.lbsp import Tolerance, hamming, pattern, stored_pattern, window_at
 

@@ -7,7 +7,7 @@ import numpy as np
 from subtractors.base import Shape, Subtractor
 from subtractors.common.blobs import fill_holes
 from subtractors.lanes.planes import inner, padded
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from subtractors.subsense import feedback, lbsp, matching
 from subtractors.subsense.frame_level import FrameLevel, refresh
 
@@ -59,15 +59,15 @@ class Model(Subtractor):
     FILL_OFFSETS = _WINDOW
     STARTS_FROM_ONE_FRAME = True
 
-    def __init__(self, settings: Any, shape: Shape, seed: int, team: Team) -> None:
-        super().__init__(settings, shape, seed, team)
+    def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
+        super().__init__(settings, shape, seed, thread_pool)
         self.previous = self.plane(self.planes(self.channels))
         self.factor, self._distance, self._offers = (self.plane(dtype=np.float32) for _ in range(3))
         self.unstable, self._ghostly, self._closed, self._work = (self.plane() for _ in range(4))
         self.means = self.plane(feedback.MEANS, dtype=np.float32)
         self.controls = self.plane(2, dtype=np.float32)
         self.labels = padded(feedback.LABELS, self.height, self.width)
-        self.frame_level = FrameLevel(*shape, team)
+        self.frame_level = FrameLevel(*shape, thread_pool)
         self.offset = 0  # of the pattern's tolerance, which follows how much texture the scene has
         self.last_textured, self.forced_until = 0.0, 0
         self.learned = 0  # frames since it was seeded, without the frozen ones
@@ -119,7 +119,7 @@ class Model(Subtractor):
             self._learn(scene, final)
         return inner(final, self.width).copy()
 
-    def rehearse(self) -> None:
+    def precompile(self) -> None:
         self.frame_level.is_on = True
         self.frame_level.calls_for_reset(self.features, (1.0, 1.0))
         self._reset(self.clean)

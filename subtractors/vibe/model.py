@@ -15,7 +15,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, u8, where
 from subtractors.lanes.planes import as_pixels, blocks, inside, nearest_row, split_row
-from subtractors.lanes.team import Share, rows
+from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 _NEIGHBOURS = square(1)

@@ -37,14 +37,14 @@ def test_no_output_holds_them(visit, start, urls, monkeypatch):
 def test_the_page_neither_shows_nor_sets_nor_saves_them(visit, urls):
     with Served(visit, **urls) as run:
         eventually(
-            lambda: "Cannot notify" in (((status := run.view.scene.status) and (status.error or "")) or "")
+            lambda: "Cannot notify" in (((status := run.view.shown.status) and (status.error or "")) or "")
         )
         for key in (*urls, "notify.name", "clips.path", "clips.keep_gb"):
             assert run.ask("/settings", {key: None}).status == 400
         run.ask("/settings", {"vibe.radius": 21})
         eventually(lambda: run.state()["unsaved"])
         run.ask("/save", {})
-        shown = run.ask("/state").body + run.ask("/form").body + repr(run.view.scene.status).encode()
+        shown = run.ask("/state").body + run.ask("/form").body + repr(run.view.shown.status).encode()
     assert b"SEC" not in shown
     assert "notify" not in Path("config.yaml").read_text()
 

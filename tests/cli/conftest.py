@@ -7,7 +7,7 @@ import pytest
 from tests.pipeline.conftest import clip, scratch_folder  # noqa: F401
 
 APP = Path(__file__).parents[2] / "app.py"
-QUICK = ("-m", "vibe", "--set", "warmup.mode=paper", "--set", "warmup.max_frames=20")
+QUICK = ("--set", "warmup.mode=paper", "--set", "warmup.max_frames=20")
 
 
 class Command(subprocess.Popen):

@@ -45,7 +45,7 @@ def test_a_signal_loses_nothing_and_a_service_starts_again(start, clip, name, nu
         count,
         count,
     )
-    assert f"{count} frames with vibe" in output
+    assert f"{count} frames with steady" in output
     assert "Model from m.npz" in start(clip, *model, "--max-frames", 1).ends_with(0)
 
 
@@ -65,7 +65,7 @@ def test_a_killed_recording_is_whole_and_its_index_is_never_ahead(start, clip, n
 
 @FORMATS
 def test_a_failed_write_stops_the_run_and_keeps_what_was_written(start, clip, name):
-    list(qos.segment(clip, method="vibe", warmup={"mode": "paper"}))  # numba's cache must not meet the limit
+    list(qos.segment(clip, warmup={"mode": "paper"}))  # numba's cache must not meet the limit
     command = start(clip, *ENDLESS, "-o", name)
     resource.prlimit(command.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
     assert f"Cannot record to {name}: File too large" in command.ends_with(1)
@@ -160,7 +160,7 @@ def test_a_run_needs_no_stdout_or_stderr(clip, how):
 
 LEAVES_THE_LOOP = """
 import sys, qos
-keys = {"method": "vibe", "warmup.mode": "paper", "output.path": "out.mkv", "model.save": "m.npz"}
+keys = {"warmup.mode": "paper", "output.path": "out.mkv", "model.save": "m.npz"}
 results = qos.segment(sys.argv[1], **keys)
 for result in results:
     if result.number == 80:

@@ -18,7 +18,7 @@ from tests.scenes import crossing
 
 def test_a_file_becomes_masks_an_index_and_a_summary(start, clip):
     output = start("run", clip, "-o", "out", "-o", "view.mp4").ends_with(0)
-    assert all(words in output for words in ("100 frames with vibe", "Warm-up (paper)", "motion from 2."))
+    assert all(words in output for words in ("100 frames with steady", "Warm-up (paper)", "motion from 2."))
     assert sorted(p.name for p in Path("out").iterdir()) == [
         *(f"bin{n:06d}.png" for n in range(1, 101)),
         *("events.jsonl", "frames.jsonl", "run.json"),
@@ -35,7 +35,11 @@ def test_a_file_becomes_masks_an_index_and_a_summary(start, clip):
         "file": "bin000071.png",
     }
     run = json.loads(Path("out/run.json").read_text())
-    assert (run["format_version"], run["ended_by"], run["settings"]["method"]) == (2, "end_of_input", "vibe")
+    assert (run["format_version"], run["ended_by"], run["settings"]["method"]) == (
+        2,
+        "end_of_input",
+        "steady",
+    )
     assert datetime.fromisoformat(run["start"]).utcoffset() == timedelta(0)
     assert run["warmup"]["ended_by"] == "max_frames"
     assert run["counts"].items() >= {"received": 100, "recorded": 100, "dropped": 0, "damaged": 0}.items()
@@ -48,7 +52,7 @@ def test_a_file_becomes_masks_an_index_and_a_summary(start, clip):
 
 def test_the_sample_plays_with_the_settings_in_the_folder(start):
     Path("config.yaml").write_text("seed: 5\nmethod: kde\noutput: {path: out}\n")
-    assert "config.yaml" in start("--max-frames", 2).ends_with(0)
+    assert "config.yaml" in start("-m", "vibe", "--max-frames", 2).ends_with(0)
     run = json.loads(Path("out/run.json").read_text())
     assert (Path(run["source"]).name, run["settings"]["seed"]) == ("street.mp4", 5)
     assert run["settings"]["method"] == "vibe"

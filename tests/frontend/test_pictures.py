@@ -11,7 +11,7 @@ from qos.frontend.edges import _COLOUR_WEIGHT, _FAINT, enlarged
 from qos.frontend.glance import unusual_shares
 from qos.frontend.thumbnail import CELL, CLIPPED, Thumbnail
 from subtractors.lanes.planes import inner, padded
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests.subtractors.support import every_size, gray_and_colour, pad, randomly
 
 REPEAT = {"borderType": cv2.BORDER_REPLICATE}
@@ -42,7 +42,7 @@ def test_binning_averages_whole_squares(size, channels, side, rng):
     squares = frame[: height * side, : width * side].reshape(height, side, width, side, -1)
     stride = 2 if side > 15 else 1  # a large square is sampled
     means = squares[:, ::stride, :, ::stride].mean(axis=(1, 3))
-    np.testing.assert_allclose(np.atleast_3d(binned(frame, side, Team(1))), means, atol=0.501)
+    np.testing.assert_allclose(np.atleast_3d(binned(frame, side, ThreadPool(1))), means, atol=0.501)
 
 
 @every_size
@@ -74,9 +74,9 @@ def test_the_sums_of_each_cell(size, channels, rng):
 @pytest.mark.parametrize("side", [2, 3])
 @randomly
 def test_an_enlarged_mask_follows_shape_and_colour(size, channels, side, rng):
-    (height, width), team = size, Team(1)
+    (height, width), thread_pool = size, ThreadPool(1)
     frame = picture_for(rng, (height * side + 1, width * side + 1), channels)
-    picture, mask = binned(frame, side, team), rng.random(size) < rng.choice([0.1, 0.5, 0.9])
+    picture, mask = binned(frame, side, thread_pool), rng.random(size) < rng.choice([0.1, 0.5, 0.9])
     score = cv2.resize(mask.astype(float), None, fx=side, fy=side) - 0.5
     colours = np.pad(np.broadcast_to(np.atleast_3d(picture), (*size, 3)), ((1, 1), (1, 1), (0, 0)), "edge")
     for y, x in np.ndindex(size):
@@ -87,7 +87,7 @@ def test_an_enlarged_mask_follows_shape_and_colour(size, channels, side, rng):
             lean = (np.atleast_3d(frame)[square] - (front + back) / 2) @ step / (step @ step + 3 * _FAINT**2)
             score[square] += _COLOUR_WEIGHT * lean
     score = np.pad(score, ((0, 1), (0, 1)), "edge")
-    out, is_clear = enlarged(mask * np.uint8(255), frame, picture, side, team), abs(score) > 1e-3
+    out, is_clear = enlarged(mask * np.uint8(255), frame, picture, side, thread_pool), abs(score) > 1e-3
     np.testing.assert_array_equal(out[is_clear], 255 * (score[is_clear] > 0))
 
 
@@ -138,7 +138,7 @@ def test_undoing_the_light_believes_the_scene_where_a_value_is_clipped(size, cha
     exposure = np.array([[rng.uniform(0.5, 1.6)] * 3, rng.uniform(-20, 20, 3)])
     field = rng.uniform(0.7, 1.4, size).astype(np.float32)
     for local in (None, field):
-        out = np.atleast_3d(light.undo(exposure, local, frame, scene, side, Team(1)))
+        out = np.atleast_3d(light.undo(exposure, local, frame, scene, side, ThreadPool(1)))
         values, known, (gain, offset) = np.atleast_3d(frame), np.atleast_3d(scene), exposure[:, :channels]
         factor = 1 if local is None else cv2.resize(1 / local, (width, height))[..., None]
         expected = np.clip((values - offset) / gain * factor, 0, 255)

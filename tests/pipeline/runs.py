@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qos.settings.load import with_changes
 
-QUICK = {"method": "vibe", "warmup": {"mode": "paper", "max_frames": 20}}
+QUICK = {"warmup": {"mode": "paper", "max_frames": 20}}
 
 
 def quick_settings(source, **changes):

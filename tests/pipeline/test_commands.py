@@ -124,7 +124,7 @@ def test_frames_go_on_while_the_next_method_compiles(clip, monkeypatch):
         wait_until(lambda: "Compiling" in (view.status.notice or ""))
         count = len(view.shown)
         wait_until(lambda: len(view.shown) > count + 3)
-        assert wording.method(view.shown[-1][0], view.status) == "Learning kde; masks from vibe"
+        assert wording.method(view.shown[-1][0], view.status) == "Learning kde; masks from steady"
         compiled.set()
         wait_until(lambda: view.shown[-1][0].method == "kde")
 

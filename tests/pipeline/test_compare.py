@@ -22,7 +22,7 @@ from tests.pipeline.test_commands import Spy
     ],
 )
 def test_each_pane_has_the_masks_of_a_run_of_its_own(clip, key, values):
-    settings, view = quick_settings(clip, method="steady", warmup={"mode": "robust"}), Spy()
+    settings, view = quick_settings(clip, warmup={"mode": "robust"}), Spy()
     list(Runner(settings, variants=Variants(key, {str(value): value for value in values})).results(view))
     shown = [status.panes for _, status, _ in view.shown if not status.looking_ahead]
     for index, value in enumerate(values):
@@ -32,7 +32,7 @@ def test_each_pane_has_the_masks_of_a_run_of_its_own(clip, key, values):
 
 
 def test_a_change_reaches_every_pane_but_leaves_the_compared_key(clip):
-    runner = Runner(quick_settings(clip), variants=Variants("vibe.radius", {"9": 9, "30": 30}))
+    runner = Runner(quick_settings(clip, method="vibe"), variants=Variants("vibe.radius", {"9": 9, "30": 30}))
     runner.send(Change({"vibe.radius": 5, "vibe.median": 3}))
     list(runner.results(view := Spy()))
     tuned = [pane.result.settings.vibe for pane in view.status.panes]

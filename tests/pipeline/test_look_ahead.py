@@ -9,7 +9,7 @@ from tests.clips import write_clip
 from tests.scenes import backdrop, filmed, with_box
 from tests.segmenter.support import box_is_found, masks_of
 
-KEYS = {"method": "vibe", "warmup": {"max_frames": 20, "lookahead_frames": 200}}
+KEYS = {"warmup": {"max_frames": 20, "lookahead_frames": 200}}
 
 
 @pytest.fixture(scope="module")

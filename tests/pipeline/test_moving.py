@@ -12,7 +12,7 @@ from tests.clips import H264, index_of, numbered, write_clip, write_stills
 from tests.pipeline.runs import quick_settings, wait_until
 from tests.pipeline.test_commands import Spy, run_with, running
 
-DEFAULT = {"method": "steady", "warmup": {"mode": "robust"}}
+DEFAULT = {"warmup": {"mode": "robust"}}
 
 
 def results_with(commands, settings):

@@ -88,7 +88,7 @@ def test_a_file_that_takes_the_models_name_during_the_run_stays(clip):
 
 
 def test_a_recording_started_from_a_view_is_checked_too(clip, caplog, monkeypatch):
-    monkeypatch.setattr("qos.pipeline.outputs.DEFAULT_NAME", str(clip))
+    monkeypatch.setattr("qos.pipeline.recording_sink.DEFAULT_NAME", str(clip))
     runner = Runner(quick_settings(clip, output={"overwrite": True}), max_frames=3)
     before = clip.read_bytes()
     runner.send(Action.RECORD)

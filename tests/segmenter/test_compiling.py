@@ -10,8 +10,8 @@ def test_masks_are_the_same_without_simd_extensions():
 
 def test_segmenters_in_threads_under_the_workqueue_layer():
     code = f"""from concurrent.futures import ThreadPoolExecutor
-import subtractors.lanes.team
-subtractors.lanes.team._WORTH_SHARING = 1e-12
+import subtractors.lanes.thread_pool
+subtractors.lanes.thread_pool._WORTH_SHARING = 1e-12
 print(*ThreadPoolExecutor(2).map(checksum, {METHODS * 2}))"""
     printed = in_new_process(code, NUMBA_THREADING_LAYER="workqueue")
     assert printed.split() == [str(checksum(method)) for method in METHODS] * 2

@@ -4,7 +4,7 @@ import pytest
 
 from qos.segmenter.engine import Engine
 from qos.segmenter.lifecycle import Phase, Signal, next_phase
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests.scenes import backdrop, filmed
 from tests.segmenter.support import quick
 
@@ -46,7 +46,7 @@ def test_every_phase_and_signal():
 )
 def test_the_engine_goes_through_the_phases(story, phases):
     """A letter is a view, shown for so many frames."""
-    engine, settings, learn, seen = Engine(Team(1)), quick().settings, True, []
+    engine, settings, learn, seen = Engine(ThreadPool(1)), quick().settings, True, []
     for word in story.split():
         if word == "relearn":
             engine.relearn()

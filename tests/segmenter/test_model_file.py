@@ -22,8 +22,8 @@ CHANGES = {
 
 def table_under(heading):
     """The rows of the first table after a heading of the manual's page."""
-    page = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
-    table = re.search(r"(^\|.*\n)+", page.partition(f"\n{heading}\n")[2], re.MULTILINE)[0]
+    page = (Path(__file__).parents[2] / "docs/model-format.md").read_text("utf-8")
+    table = re.search(r"(^\|.*\n)+", f"\n{page}".partition(f"\n{heading}\n")[2], re.MULTILINE)[0]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]]
 
 
@@ -57,14 +57,14 @@ def test_the_entries_are_the_documented_ones(method, channels, tmp_path):
     sizes = {"H": 236, "W": 300, "h": 118, "w": 150, "r": 15, "c": 19, "C": channels}
     sizes["N"] = segmenter.settings.method_settings.samples
     documented = {}
-    for name, kind, shape, _ in table_under("### Every method") + table_under(f"### {method}"):
+    for name, kind, shape, _ in table_under("## Every method") + table_under(f"## {method}"):
         axes = shape.replace("C?", "C" * (channels == 3))
         documented[name.strip("`")] = (kind, tuple(eval(f"[{axes}]", sizes)))
     with np.load(tmp_path / "model.npz") as archive:
         entries = dict(archive)
     header = json.loads(entries.pop("header").item())
     assert {name: (str(array.dtype), array.shape) for name, array in entries.items()} == documented
-    assert list(header) == re.findall(r"`(\w+)`", "".join(row[0] for row in table_under("## The file")))
+    assert list(header) == re.findall(r"`(\w+)`", "".join(row[0] for row in table_under("# The model file")))
 
 
 @every_method

@@ -24,8 +24,8 @@ from tests.scenes import backdrop, crossing, filmed, with_box
 from tests.sources.reading import workers
 
 APP = Path(__file__).parents[2] / "app.py"
-QUICK = {"method": "vibe", "warmup": {"mode": "paper", "max_frames": 20}}
-QUICK_FLAGS = ("-m", "vibe", "--set", "warmup.mode=paper", "--set", "warmup.max_frames=20", "--view", "none")
+QUICK = {"warmup": {"mode": "paper", "max_frames": 20}}
+QUICK_FLAGS = ("--set", "warmup.mode=paper", "--set", "warmup.max_frames=20", "--view", "none")
 
 
 def segment(source, **keys):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from subtractors import model_class, settings_class
 from subtractors.base import Shape
 from subtractors.lanes.planes import inner, padded
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 every_size = pytest.mark.parametrize(
     "size", [(1, 1), (5, 1), (7, 31), (7, 32), (7, 33), (1, 70), (9, 70)], ids=str
@@ -41,7 +41,7 @@ def noisy_frames(rng, count, size, channels, noise):
 def seeded(method, frames, **keys):
     """A model without clean-up, whose slots hold these (H, W, C) frames."""
     keys = {"samples": len(frames), "median": 0} | keys
-    model = model_class(method)(settings_class(method)(**keys), Shape(*frames[0].shape), 0, Team(1))
+    model = model_class(method)(settings_class(method)(**keys), Shape(*frames[0].shape), 0, ThreadPool(1))
     for index, frame in enumerate(frames):
         model.observe(frame, first=index == 0)
         model.collect(frame, np.full((1, 1), index, np.uint8))

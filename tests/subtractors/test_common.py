@@ -8,7 +8,7 @@ from subtractors.common.chance import square
 from subtractors.common.morphology import Morphology
 from subtractors.common.slots import NO_SLOT, deposit, fill_up
 from subtractors.lanes.planes import MARGIN, inner, padded
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests import naive
 from tests.subtractors.support import every_size, pad, picture_of, randomly
 
@@ -21,7 +21,7 @@ def random_mask(rng, size):
 @pytest.mark.parametrize("side", [3, 9, 15])
 @randomly
 def test_morphology(size, side, rng):
-    mask, filters = random_mask(rng, size), Morphology(Team(1), size[1])
+    mask, filters = random_mask(rng, size), Morphology(ThreadPool(1), size[1])
     votes = naive.votes(mask, side)
     for apply, needed in ((filters.dilate, 1), (filters.median, side**2 / 2), (filters.erode, side**2)):
         expected = pad((votes >= needed).astype(np.uint8) * 255)
@@ -61,7 +61,7 @@ def test_deposit_writes_only_the_named_slot(size, rng):
     before = rng.integers(0, 256, (height, 4, 3, width), np.uint8)
     features = rng.integers(0, 256, (height, 3, width), np.uint8)
     targets, samples = rng.choice([0, 1, 2, 3, NO_SLOT], size).astype(np.uint8), pad(before)
-    Team(1).run(deposit, height, samples, pad(features), pad(targets), width)
+    ThreadPool(1).run(deposit, height, samples, pad(features), pad(targets), width)
     named = targets[:, None, None] == np.arange(4)[:, None, None]
     np.testing.assert_array_equal(samples, pad(np.where(named, features[:, None], before)))
 
@@ -73,7 +73,7 @@ def test_empty_slots_take_held_samples_of_neighbours(size, rng):
     slot, y, x = np.indices((8, *size), np.uint8)
     samples = pad(np.stack([slot, y, x]).transpose(2, 1, 0, 3))  # each sample says where it came from
     held = rng.integers(1, 9, size, np.uint8)
-    Team(1).run(fill_up, height, samples, pad(held), square(1), 5, width)
+    ThreadPool(1).run(fill_up, height, samples, pad(held), square(1), 5, width)
     from_slot, from_y, from_x = np.moveaxis(picture_of(samples, width), 3, 0)
     assert (from_slot < held[from_y, from_x]).all()
     assert max(abs(from_y - y).max(), abs(from_x - x).max()) <= 1

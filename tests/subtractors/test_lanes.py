@@ -10,7 +10,7 @@ from subtractors.lanes import memory, ops
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import f32, i16, u8, u16
 from subtractors.lanes.planes import MARGIN, as_pixels, padded, split
-from subtractors.lanes.team import Team, rows
+from subtractors.lanes.thread_pool import ThreadPool, rows
 from tests.subtractors.support import every_size, gray_and_colour, picture_of, randomly
 
 
@@ -75,7 +75,7 @@ def test_fixed_point_products_round_down(rng):
 def test_split_gives_planes_with_their_edges_repeated(size, channels, rng):
     frame = rng.integers(0, 256, (*size, channels), np.uint8)
     planes = padded(size[0], channels, size[1])
-    Team(1).run(split, size[0], as_pixels(frame), planes)
+    ThreadPool(1).run(split, size[0], as_pixels(frame), planes)
     np.testing.assert_array_equal(picture_of(planes, size[1]), frame)
     assert (planes[..., :MARGIN] == frame[:, 0, :, None]).all()
     assert (planes[..., MARGIN + size[1] :][..., :MARGIN] == frame[:, -1, :, None]).all()
@@ -90,28 +90,28 @@ def _visit(share, visits):
 
 @pytest.mark.parametrize("height", [1, 2, 35, 1000])
 def test_a_team_does_each_row_once(height, eager_helpers):
-    team, visits = Team(3), np.zeros(height + 1, np.int64)
+    thread_pool, visits = ThreadPool(3), np.zeros(height + 1, np.int64)
     for _ in range(50):
-        team.run(_visit, height, visits)
+        thread_pool.run(_visit, height, visits)
     assert visits.tolist() == [50] * height + [0]
 
 
 def test_a_helper_can_do_all_the_rows(eager_helpers):
-    caller, team, visits = threading.current_thread(), Team(2), np.zeros(100, np.int64)
+    caller, thread_pool, visits = threading.current_thread(), ThreadPool(2), np.zeros(100, np.int64)
 
     def work(share, caller_joins):
         if caller_joins or threading.current_thread() is not caller:
             _visit(share, visits)
 
-    team.run(work, 100, True)  # a kernel's first run is alone, to time it
-    team.run(work, 100, False)
+    thread_pool.run(work, 100, True)  # a kernel's first run is alone, to time it
+    thread_pool.run(work, 100, False)
     assert (visits == 2).all()
 
 
 def test_a_helper_that_falls_behind_keeps_no_arrays(eager_helpers):
-    caller, team, is_stuck, may_go_on = (
+    caller, thread_pool, is_stuck, may_go_on = (
         threading.current_thread(),
-        Team(2),
+        ThreadPool(2),
         threading.Event(),
         threading.Event(),
     )
@@ -126,9 +126,9 @@ def test_a_helper_that_falls_behind_keeps_no_arrays(eager_helpers):
 
     try:
         for awaits_helper in (False, True):
-            team.run(work, 9, np.zeros(9, np.int64), awaits_helper)
+            thread_pool.run(work, 9, np.zeros(9, np.int64), awaits_helper)
         visits = np.zeros(9, np.int64)
-        team.run(work, 9, visits)
+        thread_pool.run(work, 9, visits)
         reference = weakref.ref(visits)
         del visits
         assert reference() is None

@@ -21,7 +21,7 @@ from qos.sink import Status
 from qos.sources.base import SourceCounts
 from qos.views.choose import open_view
 
-QUICK = {"method": "vibe", "warmup.mode": "paper", "warmup.max_frames": 15, "input.loop": True}
+QUICK = {"warmup.mode": "paper", "warmup.max_frames": 15, "input.loop": True}
 
 
 def eventually(probe, seconds=60):

@@ -38,7 +38,8 @@ def visit(browser):
         page.on("request", lambda request: "//127.0.0.1:" in request.url or errors.append(request.url))
         page.goto(url)
         expect(page.locator("#picture")).to_have_attribute("data-number", re.compile(r"\d"))
-        expect(page.locator("#method")).to_have_value("vibe")
+        expect(page.locator("#running")).not_to_be_empty()
+        expect(page.locator('[id="steady.threshold"]')).to_have_value("1")
         return page
 
     yield open_page
@@ -67,7 +68,7 @@ def draw_region(page, run, kind, corners):
 def test_change_a_control_draw_a_region_save_and_reload(clip, visit):
     config = Path("yard.yaml")
     config.write_text("# my yard\nvibe:\n  radius: 20  # tuned at dusk\n")
-    with Served(clip, config) as run:
+    with Served(clip, config, method="vibe") as run:
         page = visit(run.view.url)
         run.wait_for(lambda result: result.foreground > 0.01)
         assert run.results[-1].foreground < 0.1
@@ -95,7 +96,7 @@ def test_change_a_control_draw_a_region_save_and_reload(clip, visit):
 
 
 def test_controls_come_from_the_schema_follow_the_run_and_explain_refusals(clip, visit):
-    with Served(clip) as run:
+    with Served(clip, method="vibe") as run:
         page = visit(run.view.url)
         shown = page.locator(".setting label").evaluate_all("labels => labels.map(label => label.htmlFor)")
         assert set(shown) == EDITABLE.keys() - {"regions.include", "regions.exclude"}
@@ -227,11 +228,11 @@ def test_on_a_slow_camera_a_typed_value_is_saved_by_one_click(clip, visit):
         page = visit(run.view.url)
         for value in (11, 12, 13):
             expect(page.locator("#save")).to_be_disabled()
-            page.locator('[id="vibe.radius"]').fill(str(value))
+            page.locator('[id="steady.hold"]').fill(str(value))
             with page.expect_response("**/save"):
                 page.locator("#save").click()
-            assert load_config("config.yaml").vibe.radius == value
-        expect(page.locator('[id="vibe.radius"]')).to_have_value("13")
+            assert load_config("config.yaml").steady.hold == value
+        expect(page.locator('[id="steady.hold"]')).to_have_value("13")
 
 
 def test_on_a_phone_the_mask_stays_in_sight_and_scrolling_changes_nothing(clip, visit):
@@ -245,20 +246,20 @@ def test_on_a_phone_the_mask_stays_in_sight_and_scrolling_changes_nothing(clip, 
 
     with Served(clip) as run:
         page = visit(run.view.url, **PHONE)
-        slider, screen = page.get_by_label("vibe.radius slider"), page.context.new_cdp_session(page)
+        slider, screen = page.get_by_label("steady.hold slider"), page.context.new_cdp_session(page)
         swipe(25, 1)
-        eventually(lambda: run.view.settings.vibe.radius > 40)
+        eventually(lambda: run.view.settings.steady.hold > 240)
         expect(page.locator("#picture")).to_be_in_viewport(ratio=1)
         expect(page.locator("#save")).to_be_in_viewport()
-        eventually(lambda: run.view.settings.vibe.radius == int(slider.input_value()))
-        chosen, before = run.view.settings.vibe.radius, page.evaluate("scrollY")
+        eventually(lambda: run.view.settings.steady.hold == int(slider.input_value()))
+        chosen, before = run.view.settings.steady.hold, page.evaluate("scrollY")
         swipe(7, -10)
         eventually(lambda: page.evaluate("scrollY") > before)
-        assert int(slider.input_value()) == run.view.settings.vibe.radius == chosen
+        assert int(slider.input_value()) == run.view.settings.steady.hold == chosen
 
 
 def test_defaults_are_shown_and_reset_and_arrows_take_a_sensible_step(clip, visit):
-    with Served(clip) as run:
+    with Served(clip, method="vibe") as run:
         page = visit(run.view.url)
         expect(page.locator("#section-vibe")).to_contain_text("Default: 20.")
         for key, value in (
@@ -313,8 +314,9 @@ def test_space_pauses_after_a_click_and_a_file_is_sought_zoomed_and_tuned_while_
         expect(page.locator("#figures")).to_contain_text("frame 51 ")
         page.get_by_role("button", name="Back", exact=True).click()
         expect(page.locator("#figures")).to_contain_text("frame 50 ")
-        page.get_by_label("vibe.radius slider").fill("1")
-        expect(page.locator("#progress")).to_have_text(re.compile(r"^\d\d+\.\d% foreground"))
+        expect(page.locator("#progress")).to_contain_text(re.compile(r"^2\.\d% foreground"))
+        page.get_by_label("steady.median slider").fill("15")
+        expect(page.locator("#progress")).to_contain_text(re.compile(r"^1\.\d% foreground"))
 
         page.get_by_role("button", name="Zoom in").click()
         expect(page.locator("#picture")).to_have_class("zoomed")
@@ -322,8 +324,8 @@ def test_space_pauses_after_a_click_and_a_file_is_sought_zoomed_and_tuned_while_
         page.mouse.down()
         page.mouse.move(900, 300, steps=4)
         page.mouse.up()
-        eventually(lambda: run.view.scene.crop == (0, 30, 80, 60))
-        assert run.view.scene.pixel is None
+        eventually(lambda: run.view.shown.crop == (0, 30, 80, 60))
+        assert run.view.shown.pixel is None
         page.get_by_role("button", name="Full screen").click()
         eventually(lambda: page.evaluate("document.fullscreenElement?.id") == "stage")
 
@@ -333,7 +335,7 @@ def test_a_lost_camera_and_an_ended_run_are_named_beside_other_errors(clip, visi
         page = visit(run.view.url)
         run.runner.send(Notice("config.yaml is broken", True, "file"))
         page.get_by_role("button", name="Freeze").click()
-        eventually(lambda: run.view.scene.status.settings.freeze)
+        eventually(lambda: run.view.shown.status.settings.freeze)
         run.runner.source.problem = "no picture: the stream ended"
         expect(page.locator("#phase")).to_have_text("Camera lost")
         expect(page.locator("#error")).to_have_text("no picture: the stream ended\nconfig.yaml is broken")

@@ -6,7 +6,7 @@ from qos.drawing.canvas import GROUND, SKY, VERMILION
 from qos.result import WarmupReport
 from qos.views import wording
 from qos.views.history import GRID_POINTS, MAX_FRAMES, LumaHistory
-from qos.views.render import MODES, Scene, annotate, fitting_size, render
+from qos.views.render import MODES, ViewState, annotate, fitting_size, render
 from qos.views.render.screen import HEADER
 from qos.views.window import KEY_HELP, LEAST_SIZE
 from tests.views.support import count_colour, result_of, status_of
@@ -14,8 +14,8 @@ from tests.views.support import count_colour, result_of, status_of
 GRAY = np.full((120, 160, 3), 100, np.uint8)
 
 
-def scene_of(image=GRAY, status=None, **fields):
-    return Scene(LumaHistory(), result=result_of(image), status=status or status_of(), **fields)
+def shown_of(image=GRAY, status=None, **fields):
+    return ViewState(LumaHistory(), result=result_of(image), status=status or status_of(), **fields)
 
 
 def learn(history, images):
@@ -62,14 +62,14 @@ def test_any_source_fits_any_room(shape, size):
     status = status_of(error="wrong\n" * 50, notice="x" * 5000, source="caf\udce9" * 99, recording="out")
     for mode in MODES:
         for pixel in (None, (0, 0)):
-            scene = Scene(history, 0, result_of(image), status, mode, pixel, KEY_HELP, shows_help=True)
-            assert render(scene, *size).image.shape == (size[1], size[0], 3)
-    assert all(0 < fitted <= room for fitted, room in zip(fitting_size(scene, *size), size, strict=True))
+            shown = ViewState(history, 0, result_of(image), status, mode, pixel, KEY_HELP, shows_help=True)
+            assert render(shown, *size).image.shape == (size[1], size[0], 3)
+    assert all(0 < fitted <= room for fitted, room in zip(fitting_size(shown, *size), size, strict=True))
 
 
 def test_text_is_the_same_from_160x120_to_4k():
     small, large = (
-        render(scene_of(np.zeros(shape, np.uint8)), 1280, 680) for shape in [(120, 160), (2160, 3840)]
+        render(shown_of(np.zeros(shape, np.uint8)), 1280, 680) for shape in [(120, 160), (2160, 3840)]
     )
     assert np.array_equal(small.image[:HEADER], large.image[:HEADER])
     assert small.image[:HEADER].max() > 200
@@ -77,7 +77,7 @@ def test_text_is_the_same_from_160x120_to_4k():
 
 def test_an_error_is_shown():
     quiet, failing = (
-        render(scene_of(status=status_of(error=text)), 900, 500) for text in (None, "line 3: no")
+        render(shown_of(status=status_of(error=text)), 900, 500) for text in (None, "line 3: no")
     )
     assert count_colour(quiet.image, VERMILION) == 0
     assert count_colour(failing.image, VERMILION) > 10_000
@@ -87,14 +87,14 @@ def test_an_error_is_shown():
 def test_a_click_maps_to_the_pixel_drawn_there(size, zoom):
     image = GRAY.copy()
     image[20:23, 130:133] = (255, 0, 255)
-    drawing = render(scene_of(image), *size, zoom)
+    drawing = render(shown_of(image), *size, zoom)
     rows, columns = np.nonzero((drawing.image == (255, 0, 255)).all(axis=2))
     assert drawing.source_pixel(columns.mean(), rows.mean()) == pytest.approx((131.5, 21.5), abs=0.5)
     assert drawing.source_pixel(1, 1) is None
 
 
 def test_anamorphic_video_is_shown_at_its_displayed_shape():
-    drawing = render(scene_of(status=status_of(pixel_aspect=2.0)), 1280, 680)
+    drawing = render(shown_of(status=status_of(pixel_aspect=2.0)), 1280, 680)
     x, y, width, height = drawing.panels[0]
     assert width / height == pytest.approx(2 * GRAY.shape[1] / GRAY.shape[0], abs=0.02)
     assert drawing.source_pixel(x + width / 2, y + height / 2) == (GRAY.shape[1] / 2, GRAY.shape[0] / 2)
@@ -145,7 +145,7 @@ def test_the_history_is_bounded():
 def test_what_was_not_examined_is_said_on_the_screen_and_in_the_video(fields, phase, caveat):
     result, status = result_of(GRAY, **fields), status_of()
     assert (wording.phase(result, status), wording.caveat(result, status)) == (phase, caveat)
-    drawing = render(Scene(LumaHistory(), result=result, status=status), 900, 500)
+    drawing = render(ViewState(LumaHistory(), result=result, status=status), 900, 500)
     x, y, width, _ = drawing.panels[0]
     for corner in (annotate(result, status)[:30], drawing.image[y : y + 30, x : x + width]):
         assert (count_colour(corner, GROUND) > 200) == bool(caveat)

@@ -67,10 +67,10 @@ def test_bad_requests_get_a_reason_and_the_run_goes_on(run):
 def test_the_cameras_password_never_reaches_the_page():
     source = f"rtsp://admin:made-up-secret@127.0.0.1:{free_port()}/cam"
     with Served(source, **{"input.wait": True, "input.loop": False}) as run:
-        eventually(lambda: (status := run.view.scene.status) and "trying again" in (status.error or ""))
+        eventually(lambda: (status := run.view.shown.status) and "trying again" in (status.error or ""))
         answers = [run.ask(path) for path in READABLE] + [run.ask("/settings", {"seed": -1})]
         assert "127.0.0.1" in run.state()["source"]
-        assert "made-up-secret" not in repr(run.view.scene.status)  # all that pictures are drawn from
+        assert "made-up-secret" not in repr(run.view.shown.status)  # all that pictures are drawn from
     assert not any(b"made-up-secret" in answer.body + answer.headers.as_bytes() for answer in answers)
 
 
@@ -133,9 +133,9 @@ def test_nothing_is_drawn_without_a_viewer(clip, monkeypatch):
         run.ask("/view", {"mode": "background"})
         run.wait_for(lambda result: result.number > 10)
         assert not drawn
-        assert run.view.scene.status.background is None
+        assert run.view.shown.status.background is None
         assert run.ask("/frame").body.startswith(b"\xff\xd8")
-        eventually(lambda: run.view.scene.status.background is not None)
+        eventually(lambda: run.view.shown.status.background is not None)
         assert len(drawn) == 1
 
 

@@ -81,7 +81,7 @@ def opened(desktop, *arguments, **changes):
 
 @pytest.fixture
 def window(clip, desktop):
-    with opened(desktop, clip, method="steady") as window:
+    with opened(desktop, clip) as window:
         window.wait_for_badge(SKY)
         yield window
 

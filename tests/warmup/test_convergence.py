@@ -11,7 +11,7 @@ from qos.sample import sample_path
 from qos.settings.segmenting import WarmupSettings
 from qos.warmup.convergence import Convergence
 from qos.warmup.trace import trace_pixel
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests import naive
 from tests.subtractors.support import every_size, gray_and_colour, noisy_frames, randomly
 
@@ -85,7 +85,7 @@ def test_the_purified_value_is_the_median_of_the_latest_retained_ones(size, chan
     frames = noisy_frames(rng, rng.choice([1, 12, 45]), size, channels, noise=2)
     frames = frames if channels == 3 else frames[..., 0]
     settings = WarmupSettings(noiv_passes=passes, window=9, patience=250)
-    convergence = Convergence(settings, np.ones(size, np.uint8), Team(1))
+    convergence = Convergence(settings, np.ones(size, np.uint8), ThreadPool(1))
     for frame in frames:
         convergence.feed(frame)
     lumas = np.stack([cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in frames]) if channels == 3 else frames

@@ -5,7 +5,7 @@ import pytest
 from qos.warmup.empty_scene import Hints, find_objects
 from qos.warmup.frame_buffer import CAPACITY, FrameBuffer
 from subtractors.base import Shape
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests.scenes import backdrop, filmed, with_box
 
 SCENE = backdrop()
@@ -14,7 +14,7 @@ BOX = np.s_[52:68, 62:78]
 
 def views_of(pictures):
     """The numbers of the frames that are kept, and where each shows the empty scene."""
-    buffer, objects = FrameBuffer(Shape(120, 160, 3), Team(1)), []
+    buffer, objects = FrameBuffer(Shape(120, 160, 3), ThreadPool(1)), []
     for frame in filmed(pictures):
         buffer.add(frame)
     list(find_objects(buffer.kept, Hints(purified=np.zeros((1, 1), np.uint8)), objects))
@@ -23,7 +23,7 @@ def views_of(pictures):
 
 @pytest.mark.parametrize("count", [1, 2, 48, 49, 100, 777])
 def test_the_buffer_spreads_what_it_keeps_over_all_frames(count):
-    buffer = FrameBuffer(Shape(2, 2, 1), Team(1))
+    buffer = FrameBuffer(Shape(2, 2, 1), ThreadPool(1))
     for number in range(count):
         buffer.add(np.full((2, 2), number % 256, np.uint8))
     numbers = [kept.number for kept in buffer.kept]

@@ -9,7 +9,7 @@ import pytest
 from qos import Segmenter
 from qos.segmenter.learner import Learner
 from qos.settings.load import with_changes
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 from tests import naive
 from tests.scenes import backdrop, crossing, filmed
 from tests.subtractors.support import picture_of
@@ -17,7 +17,7 @@ from tests.subtractors.support import picture_of
 
 def samples_after(frames, method="vibe", **warmup):
     keys = {"method": method, "warmup": {"mode": "paper", "quorum": 1, "max_frames": len(frames)} | warmup}
-    learner = Learner(with_changes(None, keys), frames[0], Team(1))
+    learner = Learner(with_changes(None, keys), frames[0], ThreadPool(1))
     for frame in frames:
         learner.feed(frame, 0.04)
     learner.finish()

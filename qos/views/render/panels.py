@@ -13,7 +13,7 @@ from qos.views import wording
 from qos.views.history import explained
 from qos.views.render.pictures import Pictures, panes_of, shown_mode
 from qos.views.render.pixel_charts import draw_pixel_charts
-from qos.views.render.scene import Scene
+from qos.views.render.view_state import ViewState
 
 GAP, CAPTION = 10, 24
 MIN_CHART_WIDTH = 340
@@ -46,11 +46,11 @@ class Drawing(NamedTuple):
         return None
 
 
-def layout(scene: Scene, area: Rect, is_narrow: bool = False) -> list[Rect]:
+def layout(shown: ViewState, area: Rect, is_narrow: bool = False) -> list[Rect]:
     """The grid that shows the source largest, centred. A narrow screen does without the second picture."""
-    panes, has_charts = len(scene.status.panes) if scene.status else 0, scene.pixel is not None
+    panes, has_charts = len(shown.status.panes) if shown.status else 0, shown.pixel is not None
     count = (panes or 1) + has_charts if panes or is_narrow else 2
-    aspect = scene.source_size[0] / scene.source_size[1] * (scene.status.pixel_aspect if scene.status else 1)
+    aspect = shown.source_size[0] / shown.source_size[1] * (shown.status.pixel_aspect if shown.status else 1)
 
     def width_with(columns: int) -> float:
         rows = ceil(count / columns)
@@ -66,34 +66,34 @@ def layout(scene: Scene, area: Rect, is_narrow: bool = False) -> list[Rect]:
     return [Rect(left + i % columns * dx, top + i // columns * dy, across, down) for i in range(count)]
 
 
-def draw_panels(canvas: Canvas, scene: Scene, cells: list[Rect]) -> Drawing:
-    result, status, panels = scene.result, scene.status, []
+def draw_panels(canvas: Canvas, shown: ViewState, cells: list[Rect]) -> Drawing:
+    result, status, panels = shown.result, shown.status, []
     if result and status:
-        size, crop = canvas.pixels(cells[0])[2:], scene.crop if scene.zoom > 1 else None
+        size, crop = canvas.pixels(cells[0])[2:], shown.crop if shown.zoom > 1 else None
         for cell, pane in zip(cells, panes_of(result, status), strict=False):
-            pictures, mode = Pictures(pane, status, size, crop), shown_mode(scene.mode, pane.result)
+            pictures, mode = Pictures(pane, status, size, crop), shown_mode(shown.mode, pane.result)
             canvas.paste(cell, pictures.of(mode))
             panels.append(Panel(cell, mode, *_words(pane, mode), wording.caveat(pane.result, status)))
         if spare := cells[len(panels) :]:
             panels.append(
-                _charts(canvas, scene, (result, status), spare[0], panels)
-                or _companion(canvas, scene, pictures, spare[0], mode)
+                _charts(canvas, shown, (result, status), spare[0], panels)
+                or _companion(canvas, shown, pictures, spare[0], mode)
             )
-    shown = [canvas.pixels(panel.rect) for panel in panels if panel.mode != "charts"]
-    return Drawing(canvas.image, shown, scene.crop, panels)
+    sources = [canvas.pixels(panel.rect) for panel in panels if panel.mode != "charts"]
+    return Drawing(canvas.image, sources, shown.crop, panels)
 
 
-def render_panels(scene: Scene, width: int, height: int, zoom: float, is_narrow: bool) -> Drawing:
+def render_panels(shown: ViewState, width: int, height: int, zoom: float, is_narrow: bool) -> Drawing:
     """For the page: as wide as the room, and no higher than is needed."""
-    cells = layout(scene, Rect(0, 0, width, height), is_narrow)
+    cells = layout(shown, Rect(0, 0, width, height), is_narrow)
     cells = [cell._replace(y=cell.y - cells[0].y + CAPTION) for cell in cells]
     canvas = Canvas.blank(round(width * zoom), ceil((cells[-1].bottom + GAP / 2) * zoom), zoom)
-    return draw_panels(canvas, scene, cells)
+    return draw_panels(canvas, shown, cells)
 
 
-def placed(point: Point, scene: Scene, panel: Rect) -> Point:
+def placed(point: Point, shown: ViewState, panel: Rect) -> Point:
     """Where a source pixel is in a panel."""
-    crop = scene.crop
+    crop = shown.crop
     across, down = (point[0] - crop.x) / crop.width, (point[1] - crop.y) / crop.height
     return panel.x + across * panel.width, panel.y + down * panel.height
 
@@ -110,20 +110,20 @@ def _words(pane: Pane, mode: str) -> tuple[str, str]:
     return _TITLES.get(mode, mode.capitalize()), ""
 
 
-def _companion(canvas: Canvas, scene: Scene, pictures: Pictures, cell: Rect, beside: str) -> Panel:
+def _companion(canvas: Canvas, shown: ViewState, pictures: Pictures, cell: Rect, beside: str) -> Panel:
     mode = "mask" if beside == "overlay" else "camera"
     canvas.paste(cell, pictures.mask() if mode == "mask" else pictures.camera)
     hint = "click a pixel to see it converge" if beside == "convergence" else ""
-    return Panel(cell, mode, _TITLES.get(mode, "Mask"), "no warm-up samples to show" if scene.pixel else hint)
+    return Panel(cell, mode, _TITLES.get(mode, "Mask"), "no warm-up samples to show" if shown.pixel else hint)
 
 
 def _charts(
-    canvas: Canvas, scene: Scene, latest: tuple[Result, Status], cell: Rect, panels: list[Panel]
+    canvas: Canvas, shown: ViewState, latest: tuple[Result, Status], cell: Rect, panels: list[Panel]
 ) -> Panel | None:
-    if not (scene.pixel and (pixel := scene.history.near(*scene.pixel))):
+    if not (shown.pixel and (pixel := shown.history.near(*shown.pixel))):
         return None
     for panel in panels:
-        x, y = placed((pixel.x + 0.5, pixel.y + 0.5), scene, panel.rect)
+        x, y = placed((pixel.x + 0.5, pixel.y + 0.5), shown, panel.rect)
         if panel.rect.holds(x, y):
             canvas.ring(x, y)
     card = cell._replace(width=max(cell.width, min(MIN_CHART_WIDTH, canvas.bounds.right - cell.x)))

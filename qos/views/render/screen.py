@@ -9,7 +9,7 @@ from qos.sink import Status
 from qos.views import wording
 from qos.views.render.panels import CAPTION, GAP, Drawing, Panel, draw_panels, layout, placed
 from qos.views.render.pictures import HEAT_COLOURS
-from qos.views.render.scene import Scene
+from qos.views.render.view_state import ViewState
 
 HEADER, FOOTER, KEY_LINE = 42, 40, 28
 FOOTER_WORDS = 300  # the width kept for the figures at the footer's left
@@ -20,40 +20,40 @@ _DRAWING_KEYS = {"click": "corner", "enter": "finish", "u": "undo", "esc": "canc
 _HELP_WIDTH = 400  # of a column
 
 
-def _body(scene: Scene, width: float, height: float) -> Rect:
-    return Rect(0, HEADER, width, height - HEADER - FOOTER - KEY_LINE * bool(scene.keys))
+def _body(shown: ViewState, width: float, height: float) -> Rect:
+    return Rect(0, HEADER, width, height - HEADER - FOOTER - KEY_LINE * bool(shown.keys))
 
 
-def fitting_size(scene: Scene, width: int, height: int) -> tuple[int, int]:
+def fitting_size(shown: ViewState, width: int, height: int) -> tuple[int, int]:
     """The given room without the margins that the source's shape would leave."""
-    cells = layout(scene, body := _body(scene, width, height))
+    cells = layout(shown, body := _body(shown, width, height))
     used_width = max(max(cell.right for cell in cells) - cells[0].x + 2 * GAP, min(width, LEAST_WIDTH))
     used_height = cells[-1].bottom - cells[0].y + CAPTION + height - body.height
     return min(round(used_width), width), min(round(used_height), height)
 
 
-def render(scene: Scene, width: int, height: int, zoom: float = 1.0) -> Drawing:
+def render(shown: ViewState, width: int, height: int, zoom: float = 1.0) -> Drawing:
     """Draw at a size in pixels. Text follows `zoom`, never the source's size."""
     canvas = Canvas.blank(width, height, zoom)
-    bounds, result, status = canvas.bounds, scene.result, scene.status
-    body = _body(scene, bounds.width, bounds.height)
+    bounds, result, status = canvas.bounds, shown.result, shown.status
+    body = _body(shown, bounds.width, bounds.height)
     foot = Rect(GAP, body.bottom, bounds.width - 2 * GAP, FOOTER)
-    drawing = draw_panels(canvas, scene, layout(scene, body))
+    drawing = draw_panels(canvas, shown, layout(shown, body))
     _header(canvas, result, status)
     if result and status:
         for panel in drawing.captions:
             _caption(canvas, panel)
             if panel.mode != "charts":
-                _regions(canvas, scene, status, panel)
+                _regions(canvas, shown, status, panel)
         _footer(canvas, foot, result, status)
     else:
         canvas.text("Waiting for the first frame…", *bounds.middle, MUTED, 18, align="centre")
     if status:
         _messages(canvas, status, body, foot)
-    if scene.keys:
-        _key_line(canvas, scene)
-    if scene.shows_help:
-        _help(canvas, scene)
+    if shown.keys:
+        _key_line(canvas, shown)
+    if shown.shows_help:
+        _help(canvas, shown)
     return drawing._replace(track=canvas.pixels(foot._replace(height=_TRACK_REACH)))
 
 
@@ -97,17 +97,17 @@ def _caption(canvas: Canvas, panel: Panel) -> None:
         _heat_legend(canvas, rect)
 
 
-def _regions(canvas: Canvas, scene: Scene, status: Status, panel: Panel) -> None:
+def _regions(canvas: Canvas, shown: ViewState, status: Status, panel: Panel) -> None:
     """The numbers of those that are outlined, and the one that is being drawn."""
     for kind, polygons in status.settings.regions if panel.mode in ("overlay", "convergence") else ():
         for number, polygon in enumerate(polygons, 1):
-            x, y = placed(min(polygon, key=sum), scene, panel.rect)
+            x, y = placed(min(polygon, key=sum), shown, panel.rect)
             if panel.rect.holds(x, y):
                 canvas.tag(f"{kind} {number}", x, y + 14, YELLOW if kind == "include" else TEXT)
-    if scene.draft and scene.draft.corners:
+    if shown.draft and shown.draft.corners:
         x, y, width, height = canvas.pixels(panel.rect)
         inside = Canvas(canvas.image[y : y + height, x : x + width], canvas.zoom)
-        corners = [placed(corner, scene, inside.bounds) for corner in scene.draft.corners]
+        corners = [placed(corner, shown, inside.bounds) for corner in shown.draft.corners]
         inside.line(corners, YELLOW, 2)
         for corner in corners:
             inside.ring(*corner)
@@ -139,28 +139,28 @@ def _footer(canvas: Canvas, area: Rect, result: Result, status: Status) -> None:
         canvas.text(aside, area.right, area.y + 24, MUTED, align="right", room=area.right - end - GAP)
 
 
-def _key_line(canvas: Canvas, scene: Scene) -> None:
+def _key_line(canvas: Canvas, shown: ViewState) -> None:
     line = Rect(0, canvas.bounds.bottom - KEY_LINE, canvas.bounds.width, KEY_LINE)
     canvas.fill(line, CARD)
     # A narrow window keeps the last two: help and quit.
     wanted = _EVERYDAY_KEYS if line.width >= LEAST_WIDTH else _EVERYDAY_KEYS[-2:]
-    keys = _DRAWING_KEYS if scene.draft else {key: label for key, label, _ in scene.keys if key in wanted}
+    keys = _DRAWING_KEYS if shown.draft else {key: label for key, label, _ in shown.keys if key in wanted}
     x, middle = float(GAP), line.middle[1]
     for key, label in keys.items():
         x = canvas.text(key.upper(), x, middle, TEXT, 12, 600)
         x = canvas.text(label.lower(), x + 4, middle, MUTED, 13) + 11
 
 
-def _help(canvas: Canvas, scene: Scene) -> None:
+def _help(canvas: Canvas, shown: ViewState) -> None:
     bounds = canvas.bounds
     columns = 2 if bounds.width > 2 * _HELP_WIDTH else 1
-    rows = -(-len(scene.keys) // columns)
+    rows = -(-len(shown.keys) // columns)
     pitch, across = min(28, (bounds.height - 30) / rows), min(_HELP_WIDTH, bounds.width - GAP)
     width, height = columns * across, pitch * rows + 24
     card = Rect((bounds.width - width) / 2, (bounds.height - height) / 2, width, height)
     cv2.addWeighted(canvas.image, 0.45, canvas.image, 0, min(GROUND) / 2, canvas.image)
     canvas.rounded(card, CARD, 10)
-    for index, (key, _, words) in enumerate(scene.keys):
+    for index, (key, _, words) in enumerate(shown.keys):
         x, middle = card.x + index // rows * across, card.y + 12 + pitch * (index % rows + 0.5)
         canvas.text(key.upper(), x + 68, middle, SKY, 13, 600, "right")
         canvas.text(words, x + 84, middle, room=across - 94)

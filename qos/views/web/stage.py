@@ -11,10 +11,10 @@ from qos.commands import Send
 from qos.result import Result
 from qos.settings.schema import Settings
 from qos.sink import Status
-from qos.views.render import Drawing, Scene, render_panels
+from qos.views.render import Drawing, ViewState, render_panels
 from qos.views.stage import Stage
+from qos.views.web.chart import Chart
 from qos.views.web.events import EventList
-from qos.views.web.timeline import Timeline
 
 WAIT_SECONDS = 0.5  # the longest that a request holds a server thread while waiting for a frame
 ABSENT_SECONDS = 2.0
@@ -23,7 +23,7 @@ NARROW_WIDTH = 600
 
 
 class Picture(NamedTuple):
-    scene: Scene
+    shown: ViewState
     drawing: Drawing
     jpeg: bytes
 
@@ -33,7 +33,7 @@ class WebStage(Stage):
 
     def __init__(self, settings: Settings, send: Send, config_path: Path | None) -> None:
         super().__init__(settings, send, config_path)
-        self.timeline = Timeline()
+        self.chart = Chart()
         self.events = EventList()
         self._last_asked = -ABSENT_SECONDS
         self._newest: dict[tuple[int, int, float], Picture] = {}
@@ -49,24 +49,24 @@ class WebStage(Stage):
 
     def show(self, result: Result | None, status: Status) -> None:
         is_watched = time.monotonic() - self._last_asked < ABSENT_SECONDS
-        self.wants_background = is_watched and self.scene.mode == "background"
+        self.wants_background = is_watched and self.shown.mode == "background"
         super().show(result, status)
         if result is not None:
-            self.timeline.add(result)
+            self.chart.add(result)
 
     def picture_after(self, version: int, width: int, height: int, zoom: float) -> Picture | None:
         """Viewers with the same room share a picture."""
         self._last_asked = time.monotonic()
-        if self.scene_after(version, WAIT_SECONDS) is None:
+        if self.shown_after(version, WAIT_SECONDS) is None:
             return None
         with self._drawing:
-            scene, room = self.scene, (width, height, zoom)
-            self._newest = {size: old for size, old in self._newest.items() if old.scene is scene}
+            shown, room = self.shown, (width, height, zoom)
+            self._newest = {size: old for size, old in self._newest.items() if old.shown is shown}
             if room in self._newest:
                 return self._newest[room]
-            drawing = render_panels(scene, width, height, zoom, width < NARROW_WIDTH)
+            drawing = render_panels(shown, width, height, zoom, width < NARROW_WIDTH)
             jpeg = cv2.imencode(".jpg", drawing.image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-            picture = Picture(scene, drawing, jpeg.tobytes())
+            picture = Picture(shown, drawing, jpeg.tobytes())
             if len(self._newest) < 8:
                 self._newest[room] = picture
             return picture

@@ -9,13 +9,13 @@ from qos.views.web.stage import Picture, WebStage
 
 
 def state_of(stage: WebStage) -> dict[str, Any]:
-    scene, settings = stage.scene, stage.settings
-    result, status = scene.result, scene.status
-    state = stage.timeline.as_json() | {
+    shown, settings = stage.shown, stage.settings
+    result, status = shown.result, shown.status
+    state = stage.chart.as_json() | {
         "phase": wording.phase(result, status),
         "events": stage.events.as_json(),
         "makesClips": bool(settings.clips.path),
-        "mode": scene.mode,
+        "mode": shown.mode,
         "pressed": {
             "pause": bool(status and status.paused),
             "record": bool(status and status.recording),
@@ -37,16 +37,16 @@ def state_of(stage: WebStage) -> dict[str, Any]:
 
 def about_picture(picture: Picture) -> dict[str, Any]:
     """Its captions' places are in CSS pixels, and its panels' in the picture's own."""
-    scene, drawing = picture.scene, picture.drawing
+    shown, drawing = picture.shown, picture.drawing
     about: dict[str, Any] = {
-        "version": scene.version,
+        "version": shown.version,
         "panels": drawing.panels,
         "crop": drawing.crop,
-        "isZoomed": scene.zoom > 1,
-        "hasCharts": scene.pixel is not None,
+        "isZoomed": shown.zoom > 1,
+        "hasCharts": shown.pixel is not None,
         "captions": [panel._asdict() for panel in drawing.captions],
     }
-    if (result := scene.result) and (status := scene.status):
+    if (result := shown.result) and (status := shown.status):
         about |= {
             "number": result.number,
             "captured": time.time() - (time.monotonic() - status.captured),

@@ -18,7 +18,7 @@ from subtractors import model_class
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import as_planes, measure_outlines
 from subtractors.lanes.jit import can_cache, is_cached
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 _WARMUP_KERNELS = {"paper": ("qos.warmup.paper",)}
 _WITHOUT_KERNELS = "mog2"
@@ -33,22 +33,22 @@ def is_compiled(settings: Settings) -> bool:
     return all(map(is_cached, kernels))
 
 
-def rehearse(settings: Settings) -> None:
+def precompile(settings: Settings) -> None:
     method, mode = settings.method, settings.warmup.mode
     is_first_ever = not (is_cached(_package_of(method)) or is_cached("qos.frontend"))
-    if is_first_ever and can_cache() and Team(settings.threads).threads > 1:
+    if is_first_ever and can_cache() and ThreadPool(settings.threads).threads > 1:
         # Numba compiles on one thread. The method and the front end take about equally long.
         with closing(
-            Child("qos.segmenter.rehearsal_helper", threading.Event(), PIPE, dict(os.environ))
+            Child("qos.segmenter.precompile_helper", threading.Event(), PIPE, dict(os.environ))
         ) as helper:
             helper.send(_toy(method, "none", follows=False))
-            act_out(_toy(_WITHOUT_KERNELS, mode, follows=True))
+            run_toy(_toy(_WITHOUT_KERNELS, mode, follows=True))
             with suppress(ChildError):  # whatever it has not done is done below
                 list(helper.messages())
-    act_out(_toy(method, mode, follows=True))
+    run_toy(_toy(method, mode, follows=True))
 
 
-def act_out(toy: Settings) -> None:
+def run_toy(toy: Settings) -> None:
     ripples = np.sin(np.arange(64) / 3)
     gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
     for scene in (np.dstack([gray, gray + 20, gray - 20]), gray):
@@ -67,16 +67,16 @@ def _toy(method: str, mode: str, follows: bool) -> Settings:
 
 def _play(settings: Settings, scene: np.ndarray) -> None:
     """A box is learned and leaves a ghost; then the camera shakes, bands roll in and the view changes."""
-    with_box, banded, team = scene.copy(), scene.copy(), Team(1)
+    with_box, banded, thread_pool = scene.copy(), scene.copy(), ThreadPool(1)
     with_box[_BOX] = 255
     banded[:24] = scene[:24] - scene[:24] // 4
-    engine = Engine(team)
+    engine = Engine(thread_pool)
     for frame in [with_box] * 2 + [scene] * 30 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
         mask = engine.step(settings, frame, _SECONDS).detection.mask
     assert engine.settled is not None
-    engine.settled.model.rehearse()
+    engine.settled.model.precompile()
     blobs, planes = Blobs(mask), as_planes(scene)  # as the search for the empty scene uses them
     measure_outlines(blobs, mask, (planes, planes), 1)
     blobs.paint(blobs.sums(mask) > 0, mask, 0)
-    small = binned(scene, 2, team)
-    Blobs(enlarged(binned(mask, 2, team), scene, small, 2, team))
+    small = binned(scene, 2, thread_pool)
+    Blobs(enlarged(binned(mask, 2, thread_pool), scene, small, 2, thread_pool))

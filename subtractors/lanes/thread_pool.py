@@ -121,7 +121,7 @@ def _helpers(count: int) -> list[SimpleQueue[_Job]]:
     return _inboxes[:count]
 
 
-class Team:
+class ThreadPool:
     """Runs kernels on up to `threads` threads; 0 means one for each core."""
 
     def __init__(self, threads: int = 0) -> None:
@@ -129,7 +129,7 @@ class Team:
         self.resize(threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Team, (self._asked,)  # the cores and the timings are this machine's
+        return ThreadPool, (self._asked,)  # the cores and the timings are this machine's
 
     def resize(self, threads: int) -> None:
         self._asked, self.threads = threads, threads or usable_cores()

@@ -10,7 +10,7 @@ STEP_SECONDS = 0.25
 SPAN_SECONDS = 120
 
 
-class Timeline:
+class Chart:
     """Runs on the clock, since a file's own time starts over after the look-ahead and on every loop."""
 
     def __init__(self) -> None:

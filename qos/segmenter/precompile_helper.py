@@ -4,7 +4,7 @@ import pickle
 import sys
 
 from qos.child import serve
-from qos.segmenter.rehearsal import act_out
+from qos.segmenter.precompile import run_toy
 
 if __name__ == "__main__":
-    serve(map(act_out, [pickle.load(sys.stdin.buffer)]))
+    serve(map(run_toy, [pickle.load(sys.stdin.buffer)]))

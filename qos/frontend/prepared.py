@@ -11,7 +11,7 @@ import numpy as np
 from qos.frontend.alignment import STILL, Motion
 from qos.frontend.edges import enlarged
 from qos.frontend.fit import Fit
-from subtractors.lanes.team import Team
+from subtractors.lanes.thread_pool import ThreadPool
 
 
 class Geometry(NamedTuple):
@@ -36,7 +36,7 @@ class Geometry(NamedTuple):
 
 
 @dataclass
-class View:
+class PreparedFrame:
     picture: np.ndarray  # on the grid, in the model's coordinates and light
     aligned: np.ndarray  # the same in the camera's light
     frame: np.ndarray  # the caller's, at the model's depth and scale
@@ -56,13 +56,13 @@ class View:
         """A function that moves a picture on the grid from the model's coordinates to the frame's."""
         return partial(_moved, None if self.motion == STILL else self.geometry.matrix(self.motion))
 
-    def source_mask(self, mask: np.ndarray, team: Team) -> np.ndarray:
+    def source_mask(self, mask: np.ndarray, thread_pool: ThreadPool) -> np.ndarray:
         """A mask of `picture` as one of the caller's frame."""
         if self.valid is not None:
             mask = mask & self.valid
         if self.motion != STILL:
             mask = _binary(self.mover()(mask))
-        mask = enlarged(mask, self.frame, self.binned, self.geometry.binning, team)
+        mask = enlarged(mask, self.frame, self.binned, self.geometry.binning, thread_pool)
         if mask.shape != self.geometry.source:
             mask = _binary(cv2.resize(mask, self.geometry.source[::-1]))
         return mask if self.region is None else mask & self.region

@@ -11,7 +11,7 @@ from qos.sources.span import is_before
 _THUMBNAIL_SIDE = 480
 
 
-class Witness(EventSink):
+class FindingsSink(EventSink):
     """Of the frames beyond the piece's end it notes only the events, since the next piece has them too."""
 
     def __init__(self, piece: Piece, shrink: int, interval: float) -> None:

@@ -20,7 +20,7 @@ DEFAULT_NAME = f"recording-{START}"
 _READING_SECONDS = 15.0  # for a notice with a long path
 
 
-class Outputs(Sink):
+class RecordingSink(Sink):
     def __init__(self, run: Run) -> None:
         self._run = run
         self._settings = run.segmenter.settings  # those of the latest result

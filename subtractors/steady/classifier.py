@@ -6,7 +6,7 @@ from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import bits, u8, where
 from subtractors.lanes.planes import blocks, nearest_row
-from subtractors.lanes.team import is_finished, rows
+from subtractors.lanes.thread_pool import is_finished, rows
 from subtractors.steady import network
 from subtractors.steady.attention import TILE, choose_tiles, find_changes, follow_luma
 from subtractors.steady.evidence import IS_GLARING, STANDS_OUT, Evidence, Options, Planes, weigh
@@ -40,7 +40,7 @@ def _decide(confidence: np.ndarray, marks: np.ndarray, y: int, mask: np.ndarray,
 
 
 @kernel
-def judge(
+def classify(
     shares: np.ndarray,
     pictures: tuple[np.ndarray, np.ndarray],
     model: Planes,

@@ -13,7 +13,7 @@ from qos.child import Child, ChildError
 _PATIENCE = 6  # times `input.timeout`, without a frame
 
 
-class Crew:
+class WorkerProcesses:
     """As many children as there are threads that call `do` at once."""
 
     def __init__(self) -> None:

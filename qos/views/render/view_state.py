@@ -20,7 +20,7 @@ class Draft(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class ViewState:
     """Everything that decides a screen, apart from its size. Points are in source pixels."""
 
     history: LumaHistory
