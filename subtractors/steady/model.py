@@ -18,8 +18,7 @@ from subtractors.steady.ripples import Ripples
 _UPDATE_SECONDS = 0.15
 _LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
 _NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
-_SLOW_TURN = 16  # every so many updates go to the long-lived half of the slots
-_RIPPLE_TURN = 4  # and every so many to the ripples
+_RIPPLE_TURN = 4  # the ripples are learned at every so many updates
 _DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
 
@@ -28,7 +27,7 @@ class Model(Subtractor):
     STATE = (
         *Subtractor.STATE,
         *("noise", "scene", "colourfulness"),
-        *("covered", "lately", "anchor", "rest"),
+        *("covered", "anchor", "rest"),
         *("recent", "activity", "marks", "blinks", "dynamics", "ripples"),
         *("updates", "idle_seconds", "frozen_seconds"),
     )
@@ -42,7 +41,7 @@ class Model(Subtractor):
         self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
         self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
         self.ripples = Ripples(self.height, self.width)
-        self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
+        self.scene, self._picture = (self.plane(self.channels) for _ in range(2))
         self.anchor, self.rest, self.marks, self.blinks = (self.plane() for _ in range(4))
         self.recent = self.plane(dtype=np.int16)
         self._valid, self._guarded, self._dynamic, self._still = (self.plane() for _ in range(4))
@@ -92,9 +91,7 @@ class Model(Subtractor):
         mask = self._cleaned()
         shown = inner(mask, self.width).copy()
         if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
-            shown &= inner(
-                ~self._dynamic | _above(self.marks, evidence.IS_GLARING - 1, self._still), self.width
-            )
+            shown &= inner(~self._dynamic | _above(self.marks, evidence.IS_GLARING - 1), self.width)
         if not learn:
             self.frozen_seconds = min(self.frozen_seconds + seconds, _LONGEST_FREEZE)
         else:
@@ -163,7 +160,7 @@ class Model(Subtractor):
         seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1
         update = learning.Update(
             number=self.updates,
-            slot=self._slot_in_turn(),
+            slot=self.updates % self.settings.samples,
             noise_rate=rate(seconds, max(_NOISE_SECONDS, 10 * seconds)),
             quick_noise_rate=rate(seconds, max(_QUICK_NOISE_SECONDS, 3 * seconds)),
             seconds=seconds,
@@ -175,7 +172,7 @@ class Model(Subtractor):
         still = self._still
         self._follow_activity(rate(seconds, max(_ACTIVITY_SECONDS, 25 * seconds)))
         self._find_dynamic(mask, seconds)
-        doubtful = np.bitwise_or(_above(self._layers.confidence, _DOUBTFUL, still), mask, out=still)
+        doubtful = _above(self._layers.confidence, _DOUBTFUL) | mask
         guarded = self.filters.dilate(doubtful, _GUARD, self._guarded)
         self.run(learning.learn, self._memory, (mask, guarded, self._dynamic, self.active, still), update)
         if self.updates % _RIPPLE_TURN == 0:
@@ -194,14 +191,6 @@ class Model(Subtractor):
         blinks[:] = 0
         self.restored()
 
-    def _slot_in_turn(self) -> int:
-        """Half the slots are short-lived and follow the light; the other half remember."""
-        slow, fast = divmod(self.updates, _SLOW_TURN)
-        half = self.settings.samples // 2
-        if fast:
-            return (slow * (_SLOW_TURN - 1) + fast) % half
-        return half + slow % (self.settings.samples - half)
 
-
-def _above(plane: np.ndarray, level: int, out: np.ndarray) -> np.ndarray:
-    return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY, out)[1]
+def _above(plane: np.ndarray, level: int) -> np.ndarray:
+    return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1]

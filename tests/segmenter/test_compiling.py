@@ -39,3 +39,10 @@ for mode in ("none", "robust", "paper"):
             segmenter.process(frame).boxes
     print(segmenter.compiled, *(loaded() - before))"""
     assert in_new_process(code).splitlines() == ["True"] * 3
+
+
+def test_the_command_compiles_a_method_for_every_mode(tmp_path):
+    code = """subprocess.run([sys.executable, "-m", "qos", "compile", "vibe"], check=True)
+print(*(quick("vibe", mode).compiled for mode in ("none", "paper", "robust")), quick("kde").compiled)"""
+    *_, said, compiled = in_new_process(code, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
+    assert (said.startswith("vibe: ready"), compiled) == (True, "True True True False")

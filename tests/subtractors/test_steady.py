@@ -364,3 +364,11 @@ def test_sunlight_that_comes_onto_rough_water_is_learned_within_six_seconds():
         segmenter.apply(frame).any() for frame in rough_water(300, lambda index: glitter * (index > 80))
     ]
     assert not any(marked[230:])
+
+
+def test_an_object_that_wobbles_on_the_spot_is_no_flag():
+    segmenter = Segmenter(warmup={"max_frames": 30})
+    places = [(60 + round(4 * np.sin(t / 2)), 45 + round(2 * np.cos(t / 3))) for t in range(250)]
+    for frame in filmed([SCENE] * 40 + [with_box(SCENE, x, y, 24, 60) for x, y in places]):
+        mask = segmenter.apply(frame)
+    assert np.count_nonzero(mask) == pytest.approx(24**2, rel=0.1)
