@@ -79,6 +79,7 @@ class Playback:
                 if live:  # it waits with no frame in hand that would go stale
                     controls.wait_while_paused(self._is_moving)
         if may_move and not live:  # from the last frame one can still go back
+            controls.steps = 0
             controls.wait_while_paused(self._is_moving)
 
     @property

@@ -56,7 +56,7 @@ class Segmenter:
         self,
         frame: np.ndarray | None = None,
         fgmask: np.ndarray | None = None,
-        learningRate: float = -1,
+        learningRate: float | None = -1,
         *,
         image: np.ndarray | None = None,
     ) -> np.ndarray:
@@ -67,13 +67,13 @@ class Segmenter:
         model for this frame, and 1 makes this frame the whole background. Between those, what lies still
         becomes background after about 0.1 / learningRate frames, as in MOG2.
         """
-        frame = checked(image if frame is None else frame)
-        if learningRate >= 1:
+        frame, rate = checked(image if frame is None else frame), -1 if learningRate is None else learningRate
+        if rate >= 1:
             self.clear()
             self._fit(frame)
             self._engine.preview(self._settings, frame, self._interval)
             self._engine.rewind()
-        outcome = self._step(frame, None, None, -1 if learningRate >= 1 else learningRate)
+        outcome = self._step(frame, None, None, -1 if rate >= 1 else rate)
         return _into(fgmask, outcome.detection.mask)
 
     def process(self, frame: np.ndarray, time: float | None = None, number: int | None = None) -> Result:
