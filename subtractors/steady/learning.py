@@ -7,7 +7,7 @@ import numpy as np
 from subtractors.common.slots import write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
-from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, where
+from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks
 from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Flags, Lanes
@@ -17,6 +17,7 @@ from subtractors.steady.features import LUMA, NOISES, SPREAD, differences, neare
 _STILL_LEVELS, _STILL_NOISE = 10, 4  # a pixel lies still within so many levels, plus so many times its noise
 # One frame says nothing of how water or leaves vary, so an absorbed pixel learns all it sees for a while.
 _PROBATION = 1.0  # seconds
+_ANOTHER_THING = 40  # levels from the mean of the foreground, as when a bus uncovers someone
 _FIRST_SIGHT = 1e-3  # seconds
 _NEW_LEVELS, _NEW_NOISES = 3.0, 0.75  # the distance below which a value adds nothing to the samples
 _OUTLIER_LEVELS, _OUTLIER_NOISES = 3.0, 4.0  # what a missed object can add to the noise
@@ -31,6 +32,7 @@ class Memory(NamedTuple):
     noise: np.ndarray
     scene: np.ndarray  # a running median of the background's channels
     covered: np.ndarray  # seconds of unbroken foreground; negative on probation
+    lately: np.ndarray  # a running mean of the foreground's channels
     anchor: np.ndarray  # the luma at which a foreground pixel came to rest
     rest: np.ndarray  # updates since then
 
@@ -95,6 +97,10 @@ def _learn_samples(memory: Memory, y: int, x: int, rate: Lanes, may_enter: Flags
 def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, update: Update) -> Flags:
     """Absorb what has outstayed the hold time, and give the foreground that lies still."""
     before = load(memory.covered, (y, x))
+    for channel in range(memory.lately.shape[1]):
+        value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
+        goes_on = (before > 0) & (absdiff(value, u8(mean)) < _ANOTHER_THING)
+        store(memory.lately, (y, channel, x), where(goes_on, u8((3 * mean + u16(value) + 2) >> 2), value))
     if not bits(foreground | (before != 0)):
         return foreground
     # The clock starts at the first sight, or an outage before it would count as time stood still.

@@ -18,7 +18,7 @@ from subtractors.steady.ripples import Ripples
 _UPDATE_SECONDS = 0.15
 _LONGEST_FREEZE = 0.5  # seconds of frozen frames in a row that its clocks count
 _NOISE_SECONDS, _QUICK_NOISE_SECONDS, _ACTIVITY_SECONDS = 5.0, 0.8, 4.0
-_RIPPLE_TURN = 4  # the ripples are learned at every so many updates
+_RIPPLE_TURN = 2  # the ripples are learned at every so many updates
 _DOUBTFUL, _GUARD = 90, 15  # nothing is learned in a square around a pixel of this confidence
 _GHOST_MARGIN = 7  # the square around a ghost that is absorbed with it
 
@@ -27,7 +27,7 @@ class Model(Subtractor):
     STATE = (
         *Subtractor.STATE,
         *("noise", "scene", "colourfulness"),
-        *("covered", "anchor", "rest"),
+        *("covered", "lately", "anchor", "rest"),
         *("recent", "activity", "marks", "blinks", "dynamics", "ripples"),
         *("updates", "idle_seconds", "frozen_seconds"),
     )
@@ -41,7 +41,7 @@ class Model(Subtractor):
         self.covered, self.activity = (self.plane(dtype=np.float32) for _ in range(2))
         self.dynamics = np.zeros((dynamic.STATISTICS, *dynamic.cells_of(self.height, self.width)), np.float32)
         self.ripples = Ripples(self.height, self.width)
-        self.scene, self._picture = (self.plane(self.channels) for _ in range(2))
+        self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
         self.anchor, self.rest, self.marks, self.blinks = (self.plane() for _ in range(4))
         self.recent = self.plane(dtype=np.int16)
         self._valid, self._guarded, self._dynamic, self._still = (self.plane() for _ in range(4))

@@ -12,7 +12,7 @@ _PATCH = (5, 5)  # in cells of 2×2 pixels, as are these:
 _AROUND = (9, 9)  # a bright gap between leaves may swing here from so far
 _SMALLEST = np.ones((3, 3), np.uint8)  # of an object
 _ROUGH = 9.0  # levels of spread; below it the network sees well enough
-_LEAST_LEVELS, _SWELLS = 8.0, 4.0  # an object is brighter by so many levels, plus so many times the swell
+_LEAST_LEVELS, _SWELLS = 10.0, 4.0  # an object is brighter by so many levels, plus so many times the swell
 
 
 def _cells(plane: np.ndarray) -> np.ndarray:
