@@ -86,7 +86,7 @@ def examples(clip: Clip, weights: Weights, random: Random, count: int, is_untrai
 
     keys = {"steady.median": 0 if is_untrained else 1, "warmup.lookahead_frames": 0 if clip.lead_in else 300}
     keys["warmup.max_frames"] = max(clip.lead_in, 10) if clip.lead_in else 250
-    with patch.object(Detector, "detect", noting):
+    with patch.object(Detector, "detect", noting), patch.object(Model, "keeps_cues", True):
         for result in play(clip, weights, as_file=not clip.lead_in, **keys):
             index = result.number
     windows = [window for frame in frames for window in _windows(frame, random)]

@@ -257,8 +257,11 @@ def strength(exposure: np.ndarray) -> float:
 
 
 def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    gain, offset = exposure[:, : picture[0, 0].size]
-    return cv2.transform(picture, np.column_stack([np.diag(1 / gain), -offset / gain]))
+    channels = picture[0, 0].size
+    matrix = np.zeros((channels, channels + 1))
+    for channel, (gain, offset) in enumerate(exposure.T[:channels].tolist()):
+        matrix[channel, channel], matrix[channel, -1] = 1 / gain, -offset / gain
+    return cv2.transform(picture, matrix)
 
 
 def undo(

@@ -20,7 +20,10 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, count: int
     array = context.make_array(array_type)(context, builder, values[0])
     parts = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
     index = [context.cast(builder, part, given, types.intp) for part, given in parts]
-    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    if len(index) == 1 and array_type.layout == "C":  # a single index runs on through all the rows
+        pointer = builder.gep(array.data, index)
+    else:
+        pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
     if config.BOUNDSCHECK and count:
         _check_bounds(context, builder, array, pointer, count)
     return builder.bitcast(
@@ -79,6 +82,19 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         )
 
     return types.void(array, index), emit
+
+
+@intrinsic
+def opaque(typing: Any, index: Any) -> Any:
+    """The index, hidden from the optimiser.
+
+    It would keep a running pointer for each plane that a loop may touch, and advance them all on every turn.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.asm(ir.FunctionType(values[0].type, [values[0].type]), "", "=r,0", values, False)
+
+    return index(index), emit
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from subtractors.lanes.jit import kernel, step
-from subtractors.lanes.memory import load, load_triples, store
+from subtractors.lanes.memory import load, load_triples, prefetch, store
 from subtractors.lanes.ops import lane_numbers
 from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Flags
@@ -66,6 +66,13 @@ def extend_edges(row: np.ndarray, plane: int, width: int) -> None:
     """Repeat the first and last pixel of `row[plane]` into the margins."""
     store(row, (plane, 0), row[plane, MARGIN])
     store(row, (plane, MARGIN + width), row[plane, MARGIN + width - 1])
+
+
+@step
+def prefetch_planes(row: np.ndarray, x: int) -> None:
+    """Start fetching column x of every plane of a contiguous row."""
+    for place in range(x, row.size, row.shape[-1]):
+        prefetch(row, (place,))
 
 
 @step

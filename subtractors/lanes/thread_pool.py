@@ -9,8 +9,7 @@ the decoder between frames.
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from queue import SimpleQueue
 from typing import Any
 
@@ -138,11 +137,12 @@ class ThreadPool:
         """Have `work(share, *arguments)` do rows 0 to `height`, and wait until all are done."""
         threads = self._threads_for(work)
         share = np.array(_share(height, threads), np.int64)
-        with self._helped(threads, work, share, *arguments):
-            work(share, *arguments)
-            # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
-            while not _await_rows(share):
-                time.sleep(_NAP)
+        job, started = _offer(threads, work, share, *arguments), time.perf_counter()
+        work(share, *arguments)
+        # Asked even when alone, so that it is compiled with the first kernel and not amid a stream.
+        while not _await_rows(share):
+            time.sleep(_NAP)
+        self._end(job, (time.perf_counter() - started) * threads)
 
     def run_stages(self, work: Any, heights: Sequence[int], *arguments: Any) -> None:
         """Like `run` for several passes in one kernel, which wakes each helper only once.
@@ -152,21 +152,24 @@ class ThreadPool:
         """
         threads = self._threads_for(work)
         shares = np.array([_share(height, threads) for height in heights], np.int64)
-        with self._helped(threads, work, shares, *arguments):
-            while not work(shares, *arguments):
-                time.sleep(_NAP)
+        job, started = _offer(threads, work, shares, *arguments), time.perf_counter()
+        while not work(shares, *arguments):
+            time.sleep(_NAP)
+        self._end(job, (time.perf_counter() - started) * threads)
 
     def _threads_for(self, work: Any) -> int:
         return min(self.threads, 1 + int(self._seconds.get(work, 0) / _WORTH_SHARING))
 
-    @contextmanager
-    def _helped(self, threads: int, work: Any, *arguments: Any) -> Iterator[None]:
-        started, job = time.perf_counter(), [work, *arguments]
-        for inbox in _helpers(threads - 1):
-            inbox.put(job)
-        yield
+    def _end(self, job: _Job, seconds: float) -> None:
+        self._seconds[job[0]] = seconds
         job.clear()  # on a busy machine a helper falls far behind, and its inbox would keep every frame
-        self._seconds[work] = (time.perf_counter() - started) * threads
+
+
+def _offer(threads: int, *call: Any) -> _Job:
+    job = list(call)
+    for inbox in _helpers(threads - 1):
+        inbox.put(job)
+    return job
 
 
 def _share(height: int, threads: int) -> tuple[int, int, int, int]:

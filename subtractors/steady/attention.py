@@ -101,6 +101,20 @@ def choose_tiles(changes: np.ndarray, active: np.ndarray) -> None:
                         active[row, column] = 1
 
 
+@step
+def tile_rows(row: int, height: int) -> Any:
+    return range(row * TILE, min((row + 1) * TILE, height))
+
+
+@step
+def next_active(tiles: np.ndarray, x: int) -> int:
+    """The first column of the next active tile after x in a row of them; 0 if there is none."""
+    for block in range(x // LANES + 1, len(tiles)):
+        if tiles[block]:
+            return block * LANES
+    return 0
+
+
 def new_tiles(height: int, width: int) -> np.ndarray:
     """A byte for each tile, with a blank block on each side."""
     return np.zeros((-(-height // TILE), -(-width // LANES) + 2), np.uint8)

@@ -6,8 +6,8 @@ import numpy as np
 
 from subtractors.lanes.jit import step
 from subtractors.lanes.memory import load, prefetch, store
-from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i8, maximum, minimum, u8, where
-from subtractors.lanes.planes import blocks, inside
+from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i16, maximum, minimum, u8, where
+from subtractors.lanes.planes import blocks, inside, prefetch_planes
 from subtractors.lanes.vector import LANES, Lanes
 from subtractors.steady.attention import TILE, recent_luma
 from subtractors.steady.features import (
@@ -70,7 +70,7 @@ class Planes(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    cues: np.ndarray  # [y, cue, x]; only written in active tiles
+    cues: np.ndarray  # [y, cue, x], of the active tiles; empty unless they are to be kept
     marks: np.ndarray  # what each pixel says by itself
     blinks: np.ndarray  # 255 where it has become unmatched, or has matched again, since the last update
 
@@ -103,8 +103,8 @@ def _with_colour_of(planes: np.ndarray, x: int, pixel: Sample) -> Sample:
 
 
 @step
-def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) -> Lanes:
-    """Store the cues, and give the marks."""
+def weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options, out: np.ndarray) -> None:
+    """Put a block's cues one after another in `out`, and set its marks."""
     features, recent, valid, samples, noise, scene, activity = model
     pixel, gain = read(features[y], x), options.sensitivity
     sample = nearest(pixel, samples[y], x)[0]
@@ -137,7 +137,7 @@ def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) 
     )
     counts = inside(x, options.width) & (load(valid, (y, x)) != 0)
     for index, cue in enumerate(cues):
-        store(evidence.cues, (y, index, x), i8(where(counts, cue * FULL, 0)))
+        store(out, (index * LANES,), i16(where(counts, cue * FULL, 0)))
     excess = maximum(luma - luma_noise * _PLAIN_NOISES, chroma - chroma_noise * _PLAIN_NOISES)
     stands_out = counts & (excess * gain > _PLAIN_LEVELS)
     is_glaring = (chroma - chroma_noise * _GLARING_NOISES) * gain > _GLARING_CHROMA
@@ -148,33 +148,36 @@ def _weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options) 
         luma + chroma + texture < (luma_noise + chroma_noise + texture_noise) * _MATCH_NOISES + _PLAIN_LEVELS
     )
     is_unmatched = stands_out | (~matches & (load(evidence.marks, (y, x)) & UNMATCHED != 0))
-    return (
-        where(stands_out, STANDS_OUT, 0)
-        | where(is_glaring, IS_GLARING, 0)
-        | where(is_unmatched, UNMATCHED, 0)
-    )
+    marks = where(stands_out, STANDS_OUT, 0) | where(is_glaring, IS_GLARING, 0)
+    _set_marks(evidence, y, x, marks | where(is_unmatched, UNMATCHED, 0), options)
 
 
 @step
-def _fetch_early(model: Planes, y: int, x: int) -> None:
-    """Active blocks are too scattered for the processor to foresee."""
-    for plane in range(model.samples.shape[2]):
-        for slot in range(model.samples.shape[1]):
-            prefetch(model.samples, (y, slot, plane, x))
-    for half in (x, x + LANES // 2):
-        for cue in (LUMA, CHROMA, TEXTURE):
-            prefetch(model.noise, (y, cue, half))
-        prefetch(model.activity, (y, half))
+def _set_marks(evidence: Evidence, y: int, x: int, marks: Lanes, options: Options) -> None:
+    before = load(evidence.marks, (y, x))
+    if bits((marks | before) != 0):
+        blinked = ((marks ^ before) & UNMATCHED != 0) & options.counts_blinks
+        store(evidence.blinks, (y, x), where(blinked, 255, load(evidence.blinks, (y, x))))
+        store(evidence.marks, (y, x), marks)
 
 
 @step
-def weigh(model: Planes, active: np.ndarray, y: int, evidence: Evidence, options: Options) -> None:
+def clear_quiet_marks(active: np.ndarray, y: int, evidence: Evidence, options: Options) -> None:
     for x in blocks(options.width):
-        marks, before = u8(0), load(evidence.marks, (y, x))
-        if active[y // TILE, x // LANES]:
-            _fetch_early(model, y + 1, x)
-            marks = _weigh(model, y, x, evidence, options)
-        if bits((marks | before) != 0):
-            blinked = ((marks ^ before) & UNMATCHED != 0) & options.counts_blinks
-            store(evidence.blinks, (y, x), where(blinked, 255, load(evidence.blinks, (y, x))))
-            store(evidence.marks, (y, x), marks)
+        if not active[y // TILE, x // LANES]:
+            _set_marks(evidence, y, x, u8(0), options)
+
+
+@step
+def fetch_early(model: Planes, y: int, x: int, evidence: Evidence) -> None:
+    """What `weigh` will need. Active blocks are too scattered for the processor to foresee."""
+    prefetch_planes(model.samples[y], x)
+    prefetch_planes(model.features[y], x)
+    prefetch_planes(model.scene[y], x)
+    for half in (x, x + LANES // 2):
+        prefetch_planes(model.noise[y], half)
+        prefetch(model.activity, (y, half))
+    prefetch(model.recent, (y, x))
+    prefetch(model.valid, (y, x))
+    prefetch(evidence.marks, (y, x))
+    prefetch(evidence.blinks, (y, x))

@@ -6,9 +6,9 @@ import numpy as np
 
 from subtractors.common.slots import write
 from subtractors.lanes.jit import kernel, step
-from subtractors.lanes.memory import load, store
+from subtractors.lanes.memory import load, opaque, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, maximum, minimum, u8, u16, where
-from subtractors.lanes.planes import blocks
+from subtractors.lanes.planes import blocks, nearest_row, prefetch_planes
 from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import LANES, Flags, Lanes
 from subtractors.steady.attention import TILE, TINY
@@ -94,13 +94,18 @@ def _learn_samples(memory: Memory, y: int, x: int, rate: Lanes, may_enter: Flags
 
 
 @step
+def _follow_foreground(memory: Memory, y: int, x: int) -> None:
+    was_covered = load(memory.covered, (y, x)) > 0
+    for channel in range(memory.lately.shape[1]):
+        value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
+        goes_on = was_covered & (absdiff(value, u8(mean)) < _ANOTHER_THING)
+        store(memory.lately, (y, channel, x), where(goes_on, u8((3 * mean + u16(value) + 2) >> 2), value))
+
+
+@step
 def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, update: Update) -> Flags:
     """Absorb what has outstayed the hold time, and give the foreground that lies still."""
     before = load(memory.covered, (y, x))
-    for channel in range(memory.lately.shape[1]):
-        value, mean = load(memory.features, (y, channel, x)), u16(load(memory.lately, (y, channel, x)))
-        goes_on = (before > 0) & (absdiff(value, u8(mean)) < _ANOTHER_THING)
-        store(memory.lately, (y, channel, x), where(goes_on, u8((3 * mean + u16(value) + 2) >> 2), value))
     if not bits(foreground | (before != 0)):
         return foreground
     # The clock starts at the first sight, or an outage before it would count as time stood still.
@@ -117,21 +122,34 @@ def _time_foreground(memory: Memory, y: int, x: int, foreground: Flags, update: 
     return (rest >= update.rested) | (covered > update.lingered)
 
 
+@step
+def _fetch_early(memory: Memory, y: int, x: int) -> None:
+    """The block below is mostly in the same tile, and so will need its samples too."""
+    below = nearest_row(y + 1, len(memory.samples))
+    prefetch_planes(memory.samples[below], x)
+    prefetch_planes(memory.features[below], x)
+    for half in (x, x + LANES // 2):
+        prefetch_planes(memory.noise[below], half)
+
+
 @kernel
 def learn(share: Share, memory: Memory, masks: tuple[np.ndarray, ...], update: Update) -> None:
     mask, guarded, dynamic, active, still = masks
     for y in rows(share):
+        is_turn = (y // TILE + update.number) % _QUIET_TURN == 0
         for x in blocks(update.width):
+            is_active, is_guarded = active[y // TILE, x // LANES], load(guarded, (y, x)) != 0
             is_eager = (load(dynamic, (y, x)) != 0) | (load(memory.covered, (y, x)) < 0)
-            rate = where(load(guarded, (y, x)) == 0, f32(update.noise_rate), 0)
-            rate = where(is_eager, update.quick_noise_rate, rate)
+            rate = where(is_eager, update.quick_noise_rate, where(is_guarded, 0, f32(update.noise_rate)))
             # What is far beyond a pixel's spread takes no slot, or one missed car would hide the next.
             may_enter = _learn_scene(memory, y, x, rate) | is_eager
-            if active[y // TILE, x // LANES]:
-                _learn_samples(memory, y, x, rate, may_enter, update.slot)
-            elif (y // TILE + update.number) % _QUIET_TURN == 0:
-                _learn_samples(memory, y, x, minimum(rate * _QUIET_TURN, 1), may_enter, update.slot)
-            is_still = _time_foreground(memory, y, x, load(mask, (y, x)) != 0, update)
+            if is_active or is_turn:
+                _fetch_early(memory, y, x)
+                rate = rate if is_active else minimum(rate * _QUIET_TURN, 1)
+                _learn_samples(memory, y, opaque(x), rate, may_enter, update.slot)
+            if bits(is_guarded):
+                _follow_foreground(memory, y, opaque(x))
+            is_still = _time_foreground(memory, y, opaque(x), load(mask, (y, x)) != 0, update)
             store(still, (y, x), where(is_still, 255, 0))
 
 

@@ -34,6 +34,7 @@ class Model(Subtractor):
     STATE_BYTES = 36
     PUBLISHED = False
     weights: Weights | None = None  # in place of the shipped ones
+    keeps_cues = False  # of the latest frame, to fit weights on
 
     def __init__(self, settings: Any, shape: Shape, seed: int, thread_pool: ThreadPool) -> None:
         super().__init__(settings, shape, seed, thread_pool)
@@ -44,10 +45,10 @@ class Model(Subtractor):
         self.scene, self.lately, self._picture = (self.plane(self.channels) for _ in range(3))
         self.anchor, self.rest, self.marks, self.blinks = (self.plane() for _ in range(4))
         self.recent = self.plane(dtype=np.int16)
-        self._valid, self._guarded, self._dynamic, self._still = (self.plane() for _ in range(4))
+        self._valid, self._guarded, self._dynamic, self._still, self._shown = (self.plane() for _ in range(5))
         self.colourfulness = self.idle_seconds = self.frozen_seconds = 0.0
         self.updates, self._has_dynamic = 0, False
-        self.cues = self.plane(len(evidence.CUES), dtype=np.int8)
+        self.cues = self.plane(len(evidence.CUES) * self.keeps_cues, dtype=np.int8)
         self.active = attention.new_tiles(self.height, self.width)
         self._changes = np.zeros((self.height, self.active.shape[1]), np.int64)
         self._memory = learning.Memory(*(getattr(self, name) for name in learning.Memory._fields))
@@ -89,9 +90,8 @@ class Model(Subtractor):
         self.observations = None
         self._classify(frame, learn)
         mask = self._cleaned()
-        shown = inner(mask, self.width).copy()
-        if self._has_dynamic:  # the detection goes on being followed, or the place would not stay dynamic
-            shown &= inner(~self._dynamic | _above(self.marks, evidence.IS_GLARING - 1), self.width)
+        # The detection goes on being followed, or the place would not stay dynamic.
+        shown = self._without_dynamic(mask) if self._has_dynamic else mask
         if not learn:
             self.frozen_seconds = min(self.frozen_seconds + seconds, _LONGEST_FREEZE)
         else:
@@ -99,7 +99,7 @@ class Model(Subtractor):
             self.idle_seconds += seconds
             if self.idle_seconds >= _UPDATE_SECONDS:
                 self._learn(mask)
-        return shown
+        return inner(shown, self.width).copy()
 
     def restored(self) -> None:
         found = dynamic.found(self.dynamics, self.shape[:2])
@@ -107,6 +107,9 @@ class Model(Subtractor):
             found is not None,
             0 if found is None else found,
         )
+
+    def precompile(self) -> None:
+        self._without_dynamic(self.raw)
 
     def confidence(self) -> np.ndarray:
         return inner(self._layers.confidence, self.width).copy()
@@ -156,6 +159,10 @@ class Model(Subtractor):
             bridge(self.raw, self.marks, self.width)
         return self.filters.median(self.raw, self.settings.median, self.clean)
 
+    def _without_dynamic(self, mask: np.ndarray) -> np.ndarray:
+        self.run(classifier.hide_dynamic, mask, self._dynamic, self.marks, self._shown, self.width)
+        return self._shown
+
     def _learn(self, mask: np.ndarray) -> None:
         seconds, self.idle_seconds, self.updates = self.idle_seconds, 0.0, self.updates + 1
         update = learning.Update(
@@ -172,7 +179,7 @@ class Model(Subtractor):
         still = self._still
         self._follow_activity(rate(seconds, max(_ACTIVITY_SECONDS, 25 * seconds)))
         self._find_dynamic(mask, seconds)
-        doubtful = _above(self._layers.confidence, _DOUBTFUL) | mask
+        doubtful = cv2.threshold(self._layers.confidence, _DOUBTFUL, 255, cv2.THRESH_BINARY)[1] | mask
         guarded = self.filters.dilate(doubtful, _GUARD, self._guarded)
         self.run(learning.learn, self._memory, (mask, guarded, self._dynamic, self.active, still), update)
         if self.updates % _RIPPLE_TURN == 0:
@@ -190,7 +197,3 @@ class Model(Subtractor):
         dynamic.find(self.dynamics)
         blinks[:] = 0
         self.restored()
-
-
-def _above(plane: np.ndarray, level: int) -> np.ndarray:
-    return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1]

@@ -29,9 +29,9 @@ from subtractors.lanes.ops import (
     u8,
     where,
 )
-from subtractors.lanes.planes import MARGIN, blocks, inside, padded
+from subtractors.lanes.planes import MARGIN, blocks, inside, nearest_row, padded, prefetch_planes
 from subtractors.lanes.vector import LANES, Lanes
-from subtractors.steady.attention import TILE, new_tiles
+from subtractors.steady.attention import TILE, new_tiles, tile_rows
 from subtractors.steady.evidence import CUES
 
 CODES, KEPT_CODES, CONTEXTS = 12, 8, 16  # channels: of a pixel, of those that its neighbours see, of a cell
@@ -135,28 +135,23 @@ def _filtered(planes: np.ndarray, place: tuple[int, int, int], dilation: int, we
 
 
 @step
-def _encode_row(
-    cues: np.ndarray, codes: np.ndarray, x: int, weights: np.ndarray, width: int, work: np.ndarray
+def encode_row(
+    cues: np.ndarray, layers: Layers, weights: Weights, y: int, x: int, width: int, work: np.ndarray
 ) -> None:
-    """Store a row's kept codes, and add all its codes to the totals."""
+    """Store a block's kept codes, and add all its codes to its tile's totals."""
     for cue in range(_CUES):
-        store(work, (_INPUTS, cue * LANES), i16(load(cues, (cue, x))) * (ONE // CUE_ONE))
-    _mix(weights, CODES, _CUES, work)
+        store(work, (_INPUTS, cue * LANES), load(cues, (cue * LANES,)) * (ONE // CUE_ONE))
+    _mix(weights.encode, CODES, _CUES, work)
     for index in range(CODES):
         code = where(inside(x, width), _limited(_output(work, index), 0), 0)
-        store(work, (_TOTALS, index * LANES), load(work, (_TOTALS, index * LANES)) + code)
+        total = load(work, (_TOTALS, index * LANES)) + code if y % TILE else code
+        store(work, (_TOTALS, index * LANES), total)
         if index < KEPT_CODES:
-            store(codes, (index, x), code << _TO_VALUE)
+            store(layers.codes, (y, index, x), code << _TO_VALUE)
 
 
 @step
-def _encode_tile(
-    cues: np.ndarray, layers: Layers, weights: np.ndarray, row: int, x: int, width: int, work: np.ndarray
-) -> None:
-    for index in range(CODES):
-        store(work, (_TOTALS, index * LANES), 0)
-    for y in range(row * TILE, min((row + 1) * TILE, len(cues))):
-        _encode_row(cues[y], layers.codes[y], x, weights, width, work)
+def end_tile(layers: Layers, row: int, x: int, work: np.ndarray) -> None:
     for index in range(CODES):
         total = load(work, (_TOTALS, index * LANES))
         total += _one_on(total)
@@ -171,24 +166,16 @@ def _first_cell(x: int) -> int:
 
 
 @step
-def encode(
-    cues: np.ndarray,
-    active: np.ndarray,
-    layers: Layers,
-    weights: Weights,
-    row: int,
-    width: int,
-    work: np.ndarray,
+def pool(
+    active: np.ndarray, layers: Layers, weights: Weights, row: int, width: int, work: np.ndarray
 ) -> None:
-    """From a row of tiles to their codes and their first contexts."""
+    """From a row of encoded tiles to their first contexts."""
     for x in blocks(width):
         is_active = active[row, x // LANES]
         in_picture = min(_CELLS, -((x - MARGIN - width) // TILE))
         store(layers.is_active, (row, _first_cell(x)), where(lane_numbers() < in_picture, is_active, 0))
-        if is_active:
-            _encode_tile(cues, layers, weights.encode, row, x, width, work)
-        elif layers.was_active[row, x // LANES]:
-            for y in range(row * TILE, min((row + 1) * TILE, len(cues))):
+        if layers.was_active[row, x // LANES] and not is_active:
+            for y in tile_rows(row, len(layers.codes)):
                 for index in range(KEPT_CODES):
                     store(layers.codes, (y, index, x), 0)
         layers.was_active[row, x // LANES] = is_active
@@ -247,6 +234,8 @@ def score(active: np.ndarray, layers: Layers, weights: Weights, y: int, width: i
     for x in blocks(width):
         sureness = u8(0)
         if active[y // TILE, x // LANES]:
+            for column in (x - LANES, x, x + LANES):
+                prefetch_planes(layers.codes[nearest_row(y + 2, len(layers.codes))], column)
             for index in range(KEPT_CODES):
                 total = _filtered(layers.codes, (y, index, x), 1, weights.filters[index])
                 total += _between_cells(layers.reports, y, index, x)

@@ -1,6 +1,7 @@
 """steady's kernels against plain NumPy and OpenCV, and what each ingredient is for."""
 
 from itertools import pairwise
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from subtractors.common.outline import measure_outlines
 from subtractors.lanes.planes import inner, padded
 from subtractors.steady.bridging import bridge
 from subtractors.steady.evidence import CUES
+from subtractors.steady.model import Model
 from subtractors.steady.network import DILATIONS, KEPT_CODES, LARGEST_VALUE, ONE, Weights, shipped_weights
 from tests.scenes import backdrop, filmed, with_box
 from tests.subtractors.support import (
@@ -60,7 +62,8 @@ def disturbed(rng, size, channels):
     frames = noisy_frames(rng, 6, size, channels, 4)
     top, left = rng.integers(size[0]), rng.integers(size[1])
     frames[-1, top : top + 9, left : left + 20] ^= 64
-    model = seeded("steady", frames[:-1])
+    with patch.object(Model, "keeps_cues", True):
+        model = seeded("steady", frames[:-1])
     model.apply(frames[-1], learn=False)
     return model, frames
 
