@@ -11,6 +11,7 @@ import numpy as np
 from qos.events import Event as Event
 from qos.objects import Box as Box
 from qos.objects import TrackedObject, find_blobs
+from qos.yuv import Pixels, image_of
 
 if TYPE_CHECKING:
     from qos.settings.schema import Settings
@@ -60,7 +61,7 @@ class Result:
     events: tuple[Event, ...] = ()  # those that ended with this frame
     ongoing: Event | None = None  # the motion event under way, as far as it has come
     objects: list[TrackedObject] = field(default_factory=list)
-    image: np.ndarray | None = None  # the source frame itself, not a copy
+    pixels: Pixels | None = None  # what `image` is made from
     settings: "Settings | None" = None  # those in force
 
     def __repr__(self) -> str:
@@ -72,6 +73,15 @@ class Result:
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
         return cv2.imencode(".png", self.overlay())[1].tobytes()
+
+    @property
+    def image(self) -> np.ndarray | None:
+        """The source frame itself, not a copy."""
+        return None if self.pixels is None else image_of(self.pixels)
+
+    @image.setter
+    def image(self, image: np.ndarray | None) -> None:
+        self.pixels = image
 
     @property
     def progress(self) -> float:
@@ -88,7 +98,7 @@ class Result:
     @property
     def nbytes(self) -> int:
         """Of the mask and the image, which is about what keeping it costs."""
-        return self.mask.nbytes + (0 if self.image is None else self.image.nbytes)
+        return self.mask.nbytes + (0 if self.pixels is None else self.pixels.nbytes)
 
     @cached_property
     def convergence(self) -> np.ndarray:

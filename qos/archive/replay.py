@@ -7,6 +7,7 @@ from contextlib import closing
 from copy import copy
 
 from qos.sources.base import Deferred, Frame, Source
+from qos.yuv import YuvFrame
 
 
 class Replayed(Source):
@@ -39,7 +40,7 @@ class Replayed(Source):
         nbytes = 0
         for frame in reading:
             if frame:
-                is_deferred = isinstance(frame.pixels, Deferred)
+                is_deferred = isinstance(frame.pixels, Deferred | YuvFrame)
                 self._kept.append(frame._replace(pixels=copy(frame.pixels)) if is_deferred else frame)
                 nbytes += frame.pixels.nbytes
             yield frame
@@ -47,7 +48,7 @@ class Replayed(Source):
                 return
 
     def _tapped(self, frame: Frame) -> Frame:
-        frame = frame._replace(pixels=frame.image)  # here, since the converter is for one thread
+        frame = frame._replace(pixels=frame.decoded)  # here, since the converter is for one thread
         for tap in self.taps:
             tap(frame)
         return frame

@@ -39,7 +39,7 @@ class _Glimpse:
         self.reading_seconds = 0.0
 
     @cached_property
-    def image(self) -> np.ndarray:
+    def decoded(self) -> np.ndarray:
         started = perf_counter()
         image = self._picture.read()
         self.reading_seconds = perf_counter() - started

@@ -8,7 +8,7 @@ import numpy as np
 
 from qos.frontend import cells, light, thumbnail
 from qos.frontend.alignment import STILL, Aligner, Motion, moved_back, still_valid
-from qos.frontend.binning import binned, side_for
+from qos.frontend.binning import binned, binned_planes, side_for
 from qos.frontend.comparison import Comparison
 from qos.frontend.fit import Fit, has_changed
 from qos.frontend.glance import quiet_limits, unusual_shares
@@ -19,6 +19,7 @@ from qos.frontend.reference import Reference
 from qos.frontend.regions import region_mask
 from qos.frontend.trends import Trends
 from qos.settings.schema import Settings
+from qos.yuv import Pixels, YuvFrame, image_of
 from subtractors import model_class
 from subtractors.base import Shape
 from subtractors.common.shifting import shifted, uncovered
@@ -36,6 +37,14 @@ def geometry_for(settings: Settings, height: int, width: int) -> Geometry:
     return Geometry((height, width), grid, side, side_for(*grid, thumbnail.PIXELS))
 
 
+def takes_planes(settings: Settings, height: int, width: int) -> bool:
+    """Whether a `YuvFrame` is binned as it is, so that only the small picture becomes BGR."""
+    return (
+        settings.scale == 1
+        and model_class(settings.method).binning(settings.method_settings, height, width) > 1
+    )
+
+
 def follows_scene(settings: Settings) -> bool:
     as_published = settings.warmup.mode == "none" and model_class(settings.method).PUBLISHED
     return {"auto": not as_published, "always": True, "never": False}[settings.scene.follow]
@@ -48,6 +57,7 @@ class FrontEnd(Stateful):
         """`shape` is that of the caller's frames."""
         self.geometry, self._shape, self._thread_pool = geometry_for(settings, *shape[:2]), shape, thread_pool
         self.intake = Intake(settings, shape.channels)
+        self._takes_planes = shape.channels == 3 and takes_planes(settings, *shape[:2])
         self.reference = Reference(self.geometry, shape.channels, thread_pool)
         self._comparison = Comparison(self.geometry, shape.channels)
         self.recolouring = Recolouring(self._comparison, self.reference, shape.channels)
@@ -90,13 +100,19 @@ class FrontEnd(Stateful):
         """How far a motion takes the view, as a share of the half diagonal."""
         return motion.distance(STILL, self._aligner.radius) / self._aligner.radius
 
-    def plain(self, frame: np.ndarray, seconds: float = 0) -> PreparedFrame:
+    def plain(self, frame: Pixels, seconds: float = 0) -> PreparedFrame:
         """The frame on the grid, as the camera gave it."""
-        scaled = self.intake(frame, seconds, self.watched)
-        picture = binned(scaled, self.geometry.binning, self._thread_pool)
-        return PreparedFrame(picture, picture, scaled, picture, self.geometry, self._region, self.watched)
+        side = self.geometry.binning
+        if isinstance(frame, YuvFrame) and self._takes_planes:
+            picture, luma = binned_planes(frame, side, self._thread_pool)
+            guide = frame.luma, luma
+        else:
+            scaled = self.intake(image_of(frame), seconds, self.watched)
+            picture = binned(scaled, side, self._thread_pool)
+            guide = scaled, picture
+        return PreparedFrame(picture, picture, picture, guide, self.geometry, self._region, self.watched)
 
-    def __call__(self, frame: np.ndarray, seconds: float, may_recentre: bool = False) -> PreparedFrame:
+    def __call__(self, frame: Pixels, seconds: float, may_recentre: bool = False) -> PreparedFrame:
         """The frame, which came `seconds` after the last, lined up with the scene and in its light."""
         prepared = self.plain(frame, seconds if self.follows else 0)
         if not (self.follows or self._aligns):

@@ -6,6 +6,7 @@ import numpy as np
 from qos.errors import FrameError
 from qos.limits import check_size
 from qos.settings.schema import Settings
+from qos.yuv import Pixels, YuvFrame
 from subtractors.common.clock import rate
 from subtractors.state import Stateful
 
@@ -16,8 +17,10 @@ _PROBES = 32  # a side
 _OUTLIERS = 0.05  # share of them at each end that is not the scene
 
 
-def checked(frame: object) -> np.ndarray:
+def checked(frame: object) -> Pixels:
     """The frame as (H, W) or (H, W, 3), or a FrameError that says what is wrong with it."""
+    if isinstance(frame, YuvFrame):  # which its source has checked
+        return frame
     if not isinstance(frame, np.ndarray):
         hint = " (did reading it fail?)" if frame is None else ""
         raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}{hint}")

@@ -39,8 +39,10 @@ class Geometry(NamedTuple):
 class PreparedFrame:
     picture: np.ndarray  # on the grid, in the model's coordinates and light
     aligned: np.ndarray  # the same in the camera's light
-    frame: np.ndarray  # the caller's, at the model's depth and scale
-    binned: np.ndarray  # that on the grid, where the camera shows it
+    binned: np.ndarray  # the same where the camera shows it
+    guide: tuple[
+        np.ndarray, np.ndarray
+    ]  # for the mask's edges: the scaled frame or its luma, and that binned
     geometry: Geometry
     region: np.ndarray | None  # at the source's size, 255 where to look; None for everywhere
     valid: np.ndarray | None = None  # likewise for `picture`: where it is watched and in view
@@ -62,7 +64,7 @@ class PreparedFrame:
             mask = mask & self.valid
         if self.motion != STILL:
             mask = _binary(self.mover()(mask))
-        mask = enlarged(mask, self.frame, self.binned, self.geometry.binning, thread_pool)
+        mask = enlarged(mask, *self.guide, self.geometry.binning, thread_pool)
         if mask.shape != self.geometry.source:
             mask = _binary(cv2.resize(mask, self.geometry.source[::-1]))
         return mask if self.region is None else mask & self.region

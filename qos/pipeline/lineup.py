@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from qos.errors import SettingsError
+from qos.frontend.front_end import takes_planes
 from qos.pipeline.models import starting_segmenter
 from qos.result import Result
 from qos.segmenter.lookahead import wants_look_ahead
@@ -13,6 +12,7 @@ from qos.segmenter.segmenter import Segmenter
 from qos.settings.keys import KEYS
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+from qos.yuv import Pixels
 from subtractors import METHODS
 
 MOST_PANES = 9
@@ -49,11 +49,14 @@ class Lineup:
     def looking_ahead(self) -> bool:
         return any(map(wants_look_ahead, self))
 
+    def takes_planes(self, size: tuple[int, ...]) -> bool:
+        return all(takes_planes(each.settings, *size[:2]) for each in self)
+
     def skip(self, time: float | None = None) -> bool:
         looking = list(filter(wants_look_ahead, self))
         return len(looking) == 1 and looking[0].skip(time)  # else each decides in `preview`
 
-    def preview(self, frame: np.ndarray, time: float | None = None) -> Result:
+    def preview(self, frame: Pixels, time: float | None = None) -> Result:
         """One that has seen enough shows the frame with its last report."""
         self.latest = [
             each.preview(frame, time) if each.settings.warmup.lookahead else each.unexamined(frame)
@@ -71,7 +74,7 @@ class Lineup:
         for each in self:
             each.clear()
 
-    def process(self, frame: np.ndarray, time: float, number: int) -> Result:
+    def process(self, frame: Pixels, time: float, number: int) -> Result:
         self.latest = [each.process(frame, time, number) for each in self]
         return self.latest[0]
 
@@ -79,9 +82,9 @@ class Lineup:
         """The latest frame under the present settings. Objects whose boxes have not changed stay."""
         before, self.latest = self.latest, []
         for each, old in zip(self, before, strict=True):
-            assert old.image is not None
+            assert old.pixels is not None
             is_preview = old.state == "warming_up" and not old.examined
-            self.latest.append(new := each.unexamined(old.image) if is_preview else each.review(old.image))
+            self.latest.append(new := each.unexamined(old.pixels) if is_preview else each.review(old.pixels))
             new.objects = [found for found in old.objects if found.box in new.boxes]
         return self.latest[0]
 

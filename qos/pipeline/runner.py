@@ -169,6 +169,7 @@ class Runner:
             self._looking_ahead = True
             with closing(self._frames()) as frames:
                 for result in look_ahead(lineup, (frame for frame, _ in frames), source.skim):
+                    source.converts_ahead = not lineup.takes_planes(result.mask.shape)
                     self.idle(result)
             if not self._controls.stop.is_set():
                 lineup.rewind()
@@ -188,7 +189,8 @@ class Runner:
 
     def _result(self, frame: Frame, is_last: bool) -> Result:
         with self._run.between_frames:
-            result = self._lineup.process(frame.image, frame.time, frame.number)
+            result = self._lineup.process(frame.decoded, frame.time, frame.number)
+        self.source.converts_ahead = not self._lineup.takes_planes(result.mask.shape)
         lag = time.monotonic() - frame.captured if self.source.live else None
         events = self._events.update(result, frame.gap_since, self._segmenter.settings.motion, lag)
         result.events += (*events, *(self._events.finish() if is_last else ()))

@@ -85,5 +85,5 @@ def _results(runner: Runner, sinks: list[Sink]) -> Generator[Result | None, None
 def _copy(result: Result) -> Result:
     """The caller may draw on a result while a sink is still writing it."""
     return replace(
-        result, mask=result.mask.copy(), image=None if result.image is None else result.image.copy()
+        result, mask=result.mask.copy(), pixels=None if result.pixels is None else result.pixels.copy()
     )

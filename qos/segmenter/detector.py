@@ -16,6 +16,7 @@ from qos.segmenter.drop_in import Forgetting
 from qos.segmenter.remnants import Remnants
 from qos.settings.schema import Settings
 from qos.warmup.modes import MODES
+from qos.yuv import Pixels
 from subtractors import model_class
 from subtractors.base import Shape
 from subtractors.common.blobs import Blobs
@@ -35,7 +36,7 @@ class Detection(NamedTuple):
     evidence: Callable[[], np.ndarray] | None = None
 
     @classmethod
-    def blind(cls, frame: np.ndarray) -> "Detection":
+    def blind(cls, frame: Pixels) -> "Detection":
         return cls(np.zeros(frame.shape[:2], np.uint8), 0.0)
 
 
@@ -84,7 +85,7 @@ class Detector(Stateful):
             None if evidence is None else partial(self.to_frame, evidence),
         )
 
-    def review(self, frame: np.ndarray, is_provisional: bool) -> Detection:
+    def review(self, frame: Pixels, is_provisional: bool) -> Detection:
         """The detection of a frame that leaves no trace."""
         mask, to_frame = self.mask, self.to_frame
         with self.front.trial(), self.model.trial():
@@ -125,7 +126,7 @@ def _without_ghosts(mask: np.ndarray, scene: np.ndarray, picture: np.ndarray) ->
     return mask
 
 
-def shape_of(frame: np.ndarray) -> Shape:
+def shape_of(frame: Pixels) -> Shape:
     return Shape(frame.shape[0], frame.shape[1], 3 if frame.ndim == 3 else 1)
 
 

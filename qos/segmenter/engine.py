@@ -13,6 +13,7 @@ from qos.segmenter.learner import CHANGE, Learner
 from qos.segmenter.lifecycle import Phase, Signal, next_phase
 from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
+from qos.yuv import Pixels
 from subtractors.lanes.thread_pool import ThreadPool
 
 _LOST_WARMING_UP = 1.0  # seconds in all
@@ -54,7 +55,7 @@ class Engine:
         self.settled = self.learner = self._visitors = None
         self._signal(Signal.RESIZED)
 
-    def preview(self, settings: Settings, frame: np.ndarray, seconds: float) -> np.ndarray | None:
+    def preview(self, settings: Settings, frame: Pixels, seconds: float) -> np.ndarray | None:
         self.learner = self.learner or Learner(settings, frame, self._thread_pool)
         self.learner.feed(frame, seconds, looking_ahead=True)
         return self.learner.taken
@@ -65,7 +66,7 @@ class Engine:
             self.learner.detector.front.rewind()
             self._adopt(self.learner)
 
-    def review(self, frame: np.ndarray) -> Outcome:
+    def review(self, frame: Pixels) -> Outcome:
         """Like `step`, but nothing changes."""
         detector = self.detector
         if not detector and self.learner and self.learner.has_masks:
@@ -75,7 +76,7 @@ class Engine:
         )
         return Outcome(detection, self.phase, detector, None)
 
-    def step(self, settings: Settings, frame: np.ndarray, seconds: float, rate: float = -1) -> Outcome:
+    def step(self, settings: Settings, frame: Pixels, seconds: float, rate: float = -1) -> Outcome:
         """`rate` is OpenCV's: 0 freezes, and a negative one leaves the pace to the settings."""
         detector, prepared, learn = self.settled, None, rate != 0
         if detector:
@@ -100,7 +101,7 @@ class Engine:
             self._adopt(learner)
         return outcome
 
-    def _teach(self, settings: Settings, frame: np.ndarray, seconds: float) -> PreparedFrame | None:
+    def _teach(self, settings: Settings, frame: Pixels, seconds: float) -> PreparedFrame | None:
         """Feed the learner. Gives its prepared frame if it can make a mask of that."""
         mode = "robust" if self.settled and not self._is_asked else settings.warmup.mode
         learner = self.learner = self.learner or Learner(

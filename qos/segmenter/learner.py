@@ -15,6 +15,7 @@ from qos.segmenter.visitors import Visitors
 from qos.settings.schema import Settings
 from qos.warmup.base import Warmup, Work
 from qos.warmup.modes import MODES
+from qos.yuv import Pixels
 from subtractors.common.outline import difference
 from subtractors.lanes.thread_pool import ThreadPool
 
@@ -35,7 +36,7 @@ class Learner:
     def __init__(
         self,
         settings: Settings,
-        frame: np.ndarray,
+        frame: Pixels,
         thread_pool: ThreadPool,
         mode: str = "",
         visitors: Visitors | None = None,
@@ -57,7 +58,7 @@ class Learner:
         self._final: WarmupReport | None = None  # once the last seeding has begun
         self._is_cut_short = False
 
-    def feed(self, frame: np.ndarray, seconds: float, looking_ahead: bool = False) -> PreparedFrame | None:
+    def feed(self, frame: Pixels, seconds: float, looking_ahead: bool = False) -> PreparedFrame | None:
         """The frame as prepared, unless it was passed over."""
         self._tick(seconds)
         front = self.detector.front
@@ -116,7 +117,7 @@ class Learner:
         self._seen, self._clock = self._seen + 1, self._clock + seconds
         self.restarted_for = self.taken = None
 
-    def _steady_frame(self, frame: np.ndarray, seconds: float, looking_ahead: bool) -> PreparedFrame | None:
+    def _steady_frame(self, frame: Pixels, seconds: float, looking_ahead: bool) -> PreparedFrame | None:
         """The prepared frame, after starting over if what was learned so far is worthless."""
         front = self.detector.front
         if self.warmup.frames:

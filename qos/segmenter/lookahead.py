@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
-import numpy as np
-
 from qos.result import Result
 from qos.segmenter.segmenter import Segmenter
+from qos.yuv import Pixels
 
 
 class TimedImage(Protocol):
     @property
-    def image(self) -> np.ndarray: ...
+    def decoded(self) -> Pixels: ...
 
     @property
     def time(self) -> float | None: ...
@@ -25,7 +24,7 @@ class Previewer(Protocol):
 
     def skip(self, time: float | None = None) -> bool: ...
 
-    def preview(self, frame: np.ndarray, time: float | None = None) -> Result: ...
+    def preview(self, frame: Pixels, time: float | None = None) -> Result: ...
 
 
 def wants_look_ahead(segmenter: Segmenter) -> bool:
@@ -37,12 +36,12 @@ def look_ahead(
 ) -> Iterator[Result]:
     """Preview frames for as long as the segmenter wants them. The caller then rewinds it.
 
-    A frame that is skipped gives no result, and its `image` is never asked for.
+    A frame that is skipped gives no result, and its pixels are never asked for.
     """
     for frame in frames if segmenter.looking_ahead else ():
         if segmenter.skip(frame.time):
             on_skip()
         else:
-            yield segmenter.preview(frame.image, frame.time)
+            yield segmenter.preview(frame.decoded, frame.time)
         if not segmenter.looking_ahead:
             return

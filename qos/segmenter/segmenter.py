@@ -22,6 +22,7 @@ from qos.settings.keys import KEYS, differences
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
 from qos.tracking.tracker import Tracker, precompile_tracking
+from qos.yuv import Pixels
 from subtractors import METHODS
 from subtractors.lanes.jit import is_cached
 from subtractors.lanes.thread_pool import ThreadPool
@@ -67,29 +68,32 @@ class Segmenter:
         model for this frame, and 1 makes this frame the whole background. Between those, what lies still
         becomes background after about 0.1 / learningRate frames, as in MOG2.
         """
-        frame, rate = checked(image if frame is None else frame), -1 if learningRate is None else learningRate
+        pixels, rate = (
+            checked(image if frame is None else frame),
+            -1 if learningRate is None else learningRate,
+        )
         if rate >= 1:
             self.clear()
-            self._fit(frame)
-            self._engine.preview(self._settings, frame, self._interval)
+            self._fit(pixels)
+            self._engine.preview(self._settings, pixels, self._interval)
             self._engine.rewind()
-        outcome = self._step(frame, None, None, -1 if rate >= 1 else rate)
+        outcome = self._step(pixels, None, None, -1 if rate >= 1 else rate)
         return _into(fgmask, outcome.detection.mask)
 
-    def process(self, frame: np.ndarray, time: float | None = None, number: int | None = None) -> Result:
+    def process(self, frame: Pixels, time: float | None = None, number: int | None = None) -> Result:
         """Like `apply`, but gives a `Result`: the mask with its objects, events and state.
 
         `time` is in seconds, and by default follows from `input.fps`. `number` is by default the next one.
         """
         frame = checked(frame)
         result = self._result(self._step(frame, time, number))
-        result.image, (height, width) = frame, result.mask.shape
+        result.pixels, (height, width) = frame, result.mask.shape
         result.objects = self._tracker.update(
             result.blobs, (width, height), result.time, self._settings.motion
         )
         return result
 
-    def review(self, frame: np.ndarray) -> Result:
+    def review(self, frame: Pixels) -> Result:
         """The latest frame's result under the settings as they are now, but without objects.
 
         Nothing is learned, and later masks are as they would have been. It is for tuning on a paused frame.
@@ -97,7 +101,7 @@ class Segmenter:
         if (frame := checked(frame)).shape[:2] != self._size:
             raise FrameError("only a frame of the latest one's size can be reviewed")
         result = self._result(self._engine.review(frame))
-        result.image = frame
+        result.pixels = frame
         return result
 
     @property
@@ -106,7 +110,7 @@ class Segmenter:
         learner = self._engine.learner
         return not self.ready and (learner is None or learner.wants_preview)
 
-    def preview(self, frame: np.ndarray, time: float | None = None) -> Result:
+    def preview(self, frame: Pixels, time: float | None = None) -> Result:
         """Warm up on a frame of a file that will be read again after `rewind`. The mask is empty."""
         frame, learned = checked(frame), None
         if not self.skip(time):
@@ -120,10 +124,10 @@ class Segmenter:
         result.learned = learned
         return result
 
-    def unexamined(self, frame: np.ndarray) -> Result:
+    def unexamined(self, frame: Pixels) -> Result:
         """The state of the warm-up, as the result of a frame that is not looked at."""
         result = self._result(Outcome(Detection.blind(frame), Phase.WARMING_UP, None, None))
-        result.image = frame
+        result.pixels = frame
         return result
 
     def skip(self, time: float | None = None) -> bool:
@@ -252,7 +256,7 @@ class Segmenter:
         precompile(self._settings)
         precompile_tracking()
 
-    def _step(self, frame: np.ndarray, time: float | None, number: int | None, rate: float = -1) -> Outcome:
+    def _step(self, frame: Pixels, time: float | None, number: int | None, rate: float = -1) -> Outcome:
         is_resized = frame.shape[:2] != self._size and self._fit(frame)
         seconds = self._tick(time, number)
         outcome = self._engine.step(self._settings, frame, seconds, 0 if self._settings.freeze else rate)
@@ -273,7 +277,7 @@ class Segmenter:
             round(self._time - before if before is not None and self._time > before else interval, 6) or 1e-6
         )
 
-    def _fit(self, frame: np.ndarray) -> bool:
+    def _fit(self, frame: Pixels) -> bool:
         """Start over if the frame has a new size; whether that discards a model."""
         if self._size == frame.shape[:2]:
             return False

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qos.yuv import Pixels, image_of
+
 
 @dataclass
 class SourceCounts:
@@ -61,7 +63,7 @@ class Batch(NamedTuple):
 
 
 class Frame(NamedTuple):
-    pixels: np.ndarray | Deferred
+    pixels: Pixels | Deferred
     number: int  # from 1; dropped frames leave gaps
     time: float  # seconds from the start
     captured: float  # time.monotonic() when it was read, to measure lag
@@ -74,6 +76,11 @@ class Frame(NamedTuple):
     @property
     def image(self) -> np.ndarray:
         """(H, W) or (H, W, 3) BGR; uint8 or uint16; never written to again."""
+        return image_of(self.decoded)
+
+    @property
+    def decoded(self) -> Pixels:
+        """The decoder's planes if they are of the usual kind, or else the image."""
         return self.pixels.image if isinstance(self.pixels, Deferred) else self.pixels
 
 
@@ -93,6 +100,7 @@ class Source(ABC):
     # Each is called on the reading thread with every frame as it is read, also with one that is then dropped.
     taps: Sequence[Tap] = ()
     is_skimmed = False
+    converts_ahead = True  # planes to images, on the reading thread
     sought = 0.0  # seconds into a replayable source at which the next reading begins
 
     @property

@@ -238,7 +238,7 @@ class _Track:
                 yield Damage()
             deferred = Deferred(partial(self._convert, frame), sum(each.buffer_size for each in frame.planes))
             may_go_unseen = self._wishes.defers() or is_before(seconds, self._wishes.start)
-            image = deferred if may_go_unseen else deferred.image
+            image = self._convert.as_planes(frame) or (deferred if may_go_unseen else deferred.image)
             batch = self._keeper.batch(frame, seconds) if self._keeper else None
             yield Picture(image, seconds, time.monotonic(), batch)
 

@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from qos.pyav import av
+from qos.yuv import BT601, OTHER_MATRICES, YuvFrame
 
-# BT.709, FCC, SMPTE 240M and BT.2020. Any other tag is BT.601, or one that the converter would refuse.
-_OTHER_MATRICES = (1, 4, 7, 9)
-_BT601 = av.video.reformatter.Colorspace.ITU601
+_PLANAR = ("yuv420p", "yuvj420p")
 _PIXELS_WORTH_SHARING = 4_000_000
 
 
@@ -19,6 +18,7 @@ class Converter:
 
     def __init__(self, first: av.VideoFrame, threads: int, shrink: int = 1) -> None:
         """`shrink` pixels, each way, are averaged into one."""
+        self._first_size, self._shrink = (first.width, first.height), shrink
         self._size = first.width // shrink, first.height // shrink
         self._interpolation = "AREA" if shrink > 1 else "BICUBIC"
         self._threads = threads if first.width * first.height > _PIXELS_WORTH_SHARING else 1
@@ -36,8 +36,33 @@ class Converter:
     def pixel_aspect(self, stored: Fraction) -> Fraction:
         return 1 / stored if self._transposed else stored
 
+    def as_planes(self, frame: av.VideoFrame) -> YuvFrame | None:
+        """The frame itself, if it needs nothing but a change of colours."""
+        is_upright = not self._transposed and self._flip_code is None
+        return self._planes(frame) if is_upright and self._shrink == 1 else None
+
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        matrix = None if frame.colorspace in _OTHER_MATRICES or frame.format.is_rgb else _BT601
+        if self._shrink > 1 and (planes := self._planes(frame)):
+            # These load numba, which a camera's worker can do without.
+            from qos.frontend.binning import binned_planes
+            from subtractors.lanes.thread_pool import ThreadPool
+
+            image = binned_planes(planes, self._shrink, ThreadPool(1))[0]
+        else:
+            image = self._converted(frame)
+        if self._transposed:
+            image = cv2.transpose(image)
+        return image if self._flip_code is None else cv2.flip(image, self._flip_code)
+
+    def _planes(self, frame: av.VideoFrame) -> YuvFrame | None:
+        has_size = (frame.width, frame.height) == self._first_size and not (
+            frame.width % 2 or frame.height % 2
+        )
+        is_usual = has_size and self._format == "bgr24" and frame.format.name in _PLANAR
+        return YuvFrame(frame, _matrix(frame)) if is_usual else None
+
+    def _converted(self, frame: av.VideoFrame) -> np.ndarray:
+        matrix = None if frame.format.is_rgb else _matrix(frame)
         converted = self._reformatter.reformat(
             frame,
             *self._size,
@@ -49,10 +74,12 @@ class Converter:
         )
         image: np.ndarray = converted.to_ndarray()
         # An unconverted frame is the decoder's own, from which it may predict the next.
-        image = image.copy() if converted is frame else np.ascontiguousarray(image)
-        if self._transposed:
-            image = cv2.transpose(image)
-        return image if self._flip_code is None else cv2.flip(image, self._flip_code)
+        return image.copy() if converted is frame else np.ascontiguousarray(image)
+
+
+def _matrix(frame: av.VideoFrame) -> int:
+    """Any other tag is BT.601, or one that the converter would refuse."""
+    return frame.colorspace if frame.colorspace in OTHER_MATRICES else BT601
 
 
 def _array_format(stored: str) -> str:

@@ -4,10 +4,9 @@ from collections.abc import Generator
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
 from qos.errors import QosError
 from qos.sources.base import Batch, Deferred
+from qos.yuv import Pixels
 
 
 class Properties(NamedTuple):
@@ -22,7 +21,7 @@ class Properties(NamedTuple):
 
 
 class Picture(NamedTuple):
-    image: np.ndarray | Deferred
+    image: Pixels | Deferred
     time: float  # seconds from the start, always rising
     captured: float  # time.monotonic()
     batch: Batch | None = None

@@ -14,6 +14,7 @@ from qos.settings.input import InputSettings
 from qos.sources.base import Frame, Source, SourceCounts
 from qos.sources.handoff import Handoff
 from qos.sources.span import within
+from qos.yuv import image_of
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +72,8 @@ class ThreadedSource(Source):
         try:
             with closing(self._played(halt, loop)) as frames:
                 for frame in frames:
+                    if self.converts_ahead and not self.is_skimmed:
+                        image_of(frame.decoded)
                     handoff.put(frame)
         except Exception as error:
             handoff.end(error)

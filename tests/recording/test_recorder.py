@@ -38,7 +38,7 @@ def random_masks(count, width=161, height=121):
 
 def result_of(mask, number, seconds):
     image = np.full((*mask.shape, 3), 90, np.uint8)
-    return Result(mask, "ready", number, seconds, "vibe", WarmupReport("paper"), min_area=500, image=image)
+    return Result(mask, "ready", number, seconds, "vibe", WarmupReport("paper"), min_area=500, pixels=image)
 
 
 def start(path, source="clip.mp4", live=False, aspect=Fraction(1), **output):

@@ -53,7 +53,7 @@ def result_of(image, **fields):
     mask = np.zeros((height, width), np.uint8)
     mask[height // 3 : 2 * height // 3, width // 3 : 2 * width // 3] = 255
     usual = {"state": "ready", "number": 7, "time": 0.28, "method": "vibe", "warmup": WarmupReport("paper")}
-    return Result(mask, image=image, **(usual | fields))
+    return Result(mask, pixels=image, **(usual | fields))
 
 
 def command(*arguments, settings=QUICK):
