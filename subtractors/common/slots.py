@@ -8,7 +8,7 @@ import numpy as np
 
 from subtractors.common.chance import neighbour, roll
 from subtractors.lanes.jit import kernel, step
-from subtractors.lanes.memory import load, store
+from subtractors.lanes.memory import load, prefetch, store
 from subtractors.lanes.ops import bits, lane, lowest_bit, u8, where
 from subtractors.lanes.planes import blocks, inside, nearest_row
 from subtractors.lanes.thread_pool import Share, rows
@@ -23,6 +23,16 @@ def write(slot: np.ndarray, x: int, row: np.ndarray, source_x: int, chosen: Flag
     if bits(chosen):
         for plane in range(len(slot)):
             store(slot, (plane, x), where(chosen, load(row, (plane, source_x)), load(slot, (plane, x))))
+
+
+@step
+def fetch_below(slots: np.ndarray, index: int, x: int) -> None:
+    """Start fetching a slot's block in the next row, whose search is likely to go as deep as this one.
+
+    A search reads more streams than the processor can foresee.
+    """
+    for plane in range(slots.shape[1]):
+        prefetch(slots, (len(slots) + index, plane, x))
 
 
 @step

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subtractors.base import Shape, Subtractor
-from subtractors.common.slots import write
+from subtractors.common.slots import fetch_below, write
 from subtractors.kde.bandwidth import Bandwidths
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
@@ -114,6 +114,7 @@ def _is_unlikely(
     searching, density, index = inside(x, rules.width), f32(0), rules.newest
     for _ in range(len(slots)):
         slot = slots[index]
+        fetch_below(slots, index, x)
         index = index - 1 if index else len(slots) - 1
         near = _within(slot, 0, x, first_bounds) & _within(slot, middle, x, middle_bounds)
         near &= _within(slot, last, x, last_bounds) & searching

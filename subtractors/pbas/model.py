@@ -11,7 +11,7 @@ import numpy as np
 from subtractors.base import Shape, Subtractor
 from subtractors.common.chance import neighbour, pick, roll, square, uniform
 from subtractors.common.gradients import blur_and_sobel
-from subtractors.common.slots import count_matches, write
+from subtractors.common.slots import count_matches, fetch_below, write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import (
@@ -96,6 +96,7 @@ def _unmatched(
 ) -> Flags:
     searching, found = inside(x, rules.width), u8(0)
     for index in range(len(slots)):
+        fetch_below(slots, index, x)
         matched = searching & (_distance(row, slots[index], x, weight) < radius)
         found = count_matches(slots, index, x, matched, found, rules.learn)
         searching &= found < rules.matches

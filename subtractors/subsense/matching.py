@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subtractors.common.slots import count_matches
+from subtractors.common.slots import count_matches, fetch_below
 from subtractors.lanes.jit import kernel, step
-from subtractors.lanes.memory import load, prefetch, store
+from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i32, minimum, u8, u16, where
 from subtractors.lanes.planes import blocks, inside
 from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 from subtractors.subsense.lbsp import Tolerance, hamming, pattern, stored_pattern, window_at
 
-_PREFETCH_SLOTS = 4
 BORDER = 2  # pixels at the frame's edge, where the pattern does not fit and nothing is detected
 
 
@@ -97,9 +96,7 @@ def _search(scene: Scene, y: int, x: int, search: Search) -> tuple[Flags, Lanes]
     for index in range(len(slots)):
         if not bits(searching):
             break
-        if index >= search.matches:  # a deep search reads more streams than the processor can foresee
-            for plane in range(slots.shape[1]):
-                prefetch(slots, (index + _PREFETCH_SLOTS, plane, x))
+        fetch_below(slots, index, x)
         matched, mixed, texture = _compare(scene, y, x, slots[index], searching, limits, search)
         if bits(matched):
             least_mixed = where(matched, minimum(least_mixed, mixed), least_mixed)
