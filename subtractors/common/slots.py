@@ -15,6 +15,7 @@ from subtractors.lanes.thread_pool import Share, rows
 from subtractors.lanes.vector import Flags, Lanes
 
 NO_SLOT = 255
+_DEEP, _SLOTS_AHEAD = 4, 8
 
 
 @step
@@ -26,13 +27,21 @@ def write(slot: np.ndarray, x: int, row: np.ndarray, source_x: int, chosen: Flag
 
 
 @step
-def fetch_below(slots: np.ndarray, index: int, x: int) -> None:
-    """Start fetching a slot's block in the next row, whose search is likely to go as deep as this one.
-
-    A search reads more streams than the processor can foresee.
-    """
+def fetch_slot(slots: np.ndarray, index: int, x: int) -> None:
+    """Start fetching a block of a slot. Indices past the row's last are those of the next row."""
     for plane in range(slots.shape[1]):
-        prefetch(slots, (len(slots) + index, plane, x))
+        prefetch(slots, (index, plane, x))
+
+
+@step
+def fetch_early(slots: np.ndarray, index: int, x: int, tried: int, direction: int) -> None:
+    """For a search that has `tried` so many slots. It reads more streams than the processor can foresee.
+
+    The search below it is likely to go as deep, and one that has gone deep is likely to go on.
+    """
+    fetch_slot(slots, len(slots) + index, x)
+    if tried >= _DEEP:
+        fetch_slot(slots, index + direction * _SLOTS_AHEAD, x)
 
 
 @step

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subtractors.base import Shape, Subtractor
-from subtractors.common.slots import fetch_below, write
+from subtractors.common.slots import fetch_early, write
 from subtractors.kde.bandwidth import Bandwidths
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
@@ -30,9 +30,9 @@ from subtractors.lanes.ops import (
     u16,
     where,
 )
-from subtractors.lanes.planes import as_pixels, blocks, inner, inside, split_row
+from subtractors.lanes.planes import as_pixels, blocks, inner, inside, nearest_row, prefetch_planes, split_row
 from subtractors.lanes.thread_pool import Share, ThreadPool, rows
-from subtractors.lanes.vector import Flags, Lanes
+from subtractors.lanes.vector import LANES, Flags, Lanes
 
 _CHROMATICITY, _RGB, _GRAY = range(3)
 _NEGLIGIBLE = 10  # a kernel 2^-10 of the threshold cannot change the verdict
@@ -112,9 +112,9 @@ def _is_unlikely(
         first_bounds = _reach(row, sigmas, 0, x, span)
     middle_bounds, last_bounds = _reach(row, sigmas, middle, x, span), _reach(row, sigmas, last, x, span)
     searching, density, index = inside(x, rules.width), f32(0), rules.newest
-    for _ in range(len(slots)):
+    for tried in range(len(slots)):
         slot = slots[index]
-        fetch_below(slots, index, x)
+        fetch_early(slots, index, x, tried, -1)
         index = index - 1 if index else len(slots) - 1
         near = _within(slot, 0, x, first_bounds) & _within(slot, middle, x, middle_bounds)
         near &= _within(slot, last, x, last_bounds) & searching
@@ -141,7 +141,11 @@ def _classify(
 ) -> None:
     sigmas, falloff = kernels
     for y in rows(share):
+        below = nearest_row(y + 1, len(mask))
         for x in blocks(rules.width):
+            for half in (x, x + LANES // 2):
+                prefetch_planes(sigmas[below], half)
+                prefetch_planes(falloff[below], half)
             unlikely = _is_unlikely(features[y], samples[y], sigmas[y], falloff[y], x, rules)
             store(mask, (y, x), where(unlikely, 255, 0))
 

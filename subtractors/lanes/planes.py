@@ -86,6 +86,8 @@ def split_row(pixels: np.ndarray, y: int, row: np.ndarray) -> None:
     else:
         for start in range(0, width, LANES):
             x = min(start, width - LANES)  # the last block overlaps, because frames have no padding
+            for line in range(0, channels * LANES, _CACHE_LINE):
+                prefetch(pixels, (y + 1, x, line))
             if channels == 1:
                 store(row, (0, MARGIN + x), load(pixels, (y, x, 0)))
             else:

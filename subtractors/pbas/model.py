@@ -11,7 +11,7 @@ import numpy as np
 from subtractors.base import Shape, Subtractor
 from subtractors.common.chance import neighbour, pick, roll, square, uniform
 from subtractors.common.gradients import blur_and_sobel
-from subtractors.common.slots import count_matches, fetch_below, write
+from subtractors.common.slots import count_matches, fetch_early, fetch_slot, write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import (
@@ -30,12 +30,13 @@ from subtractors.lanes.ops import (
 )
 from subtractors.lanes.planes import as_pixels, blocks, inside, nearest_row, split
 from subtractors.lanes.thread_pool import Share, ThreadPool, rows
-from subtractors.lanes.vector import Flags, Lanes
+from subtractors.lanes.vector import LANES, Flags, Lanes
 
 _NEIGHBOURS = square(1)
 _GRADIENT_STEP = 4  # magnitudes are stored in these steps, to fit a byte
 _MIN_MEAN_GRADIENT = 20
 _FIRST_PERIOD = 18
+_BLOCKS_AHEAD = 4  # that an update fetches early
 _WEIGHT_SHIFT = 4  # the gradient's weight is fixed-point
 _RADIUS, _PERIOD = range(2)
 
@@ -96,7 +97,7 @@ def _unmatched(
 ) -> Flags:
     searching, found = inside(x, rules.width), u8(0)
     for index in range(len(slots)):
-        fetch_below(slots, index, x)
+        fetch_early(slots, index, x, index, 1)
         matched = searching & (_distance(row, slots[index], x, weight) < radius)
         found = count_matches(slots, index, x, matched, found, rules.learn)
         searching &= found < rules.matches
@@ -143,6 +144,7 @@ def _learn_own(arrays: _Arrays, y: int, channel: int, weight: int, dice: int, wi
         if bits(due):
             nearest = u8(255)
             for index in range(len(slots)):
+                fetch_slot(slots, index, x + _BLOCKS_AHEAD * LANES)
                 nearest = minimum(nearest, _distance(row, slots[index], x, weight))
             old = load(arrays.minima, (y, channel, target, x))
             new = where(due, nearest, old)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subtractors.common.slots import count_matches, fetch_below
+from subtractors.common.slots import count_matches, fetch_early
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, f32, i32, minimum, u8, u16, where
@@ -96,7 +96,7 @@ def _search(scene: Scene, y: int, x: int, search: Search) -> tuple[Flags, Lanes]
     for index in range(len(slots)):
         if not bits(searching):
             break
-        fetch_below(slots, index, x)
+        fetch_early(slots, index, x, index, 1)
         matched, mixed, texture = _compare(scene, y, x, slots[index], searching, limits, search)
         if bits(matched):
             least_mixed = where(matched, minimum(least_mixed, mixed), least_mixed)

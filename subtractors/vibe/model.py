@@ -10,7 +10,7 @@ import numpy as np
 
 from subtractors.base import Subtractor
 from subtractors.common.chance import neighbour, pick, roll, square, uniform
-from subtractors.common.slots import count_matches, fetch_below, write
+from subtractors.common.slots import count_matches, fetch_early, write
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
 from subtractors.lanes.ops import absdiff, add_sat, bits, u8, where
@@ -41,7 +41,7 @@ def _distance(row: np.ndarray, slot: np.ndarray, x: int) -> Lanes:
 def _unmatched(row: np.ndarray, slots: np.ndarray, x: int, searching: Flags, rules: _Rules) -> Flags:
     found = u8(0)
     for index in range(len(slots)):
-        fetch_below(slots, index, x)
+        fetch_early(slots, index, x, index, 1)
         matched = searching & (_distance(row, slots[index], x) <= rules.radius)
         found = count_matches(slots, index, x, matched, found, rules.learn)
         searching &= found < rules.matches
