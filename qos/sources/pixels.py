@@ -59,7 +59,8 @@ class Converter:
             frame.width % 2 or frame.height % 2
         )
         is_usual = has_size and self._format == "bgr24" and frame.format.name in _PLANAR
-        return YuvFrame(frame, _matrix(frame)) if is_usual else None
+        is_top_down = all(plane.line_size > 0 for plane in frame.planes)
+        return YuvFrame(frame, _matrix(frame)) if is_usual and is_top_down else None
 
     def _converted(self, frame: av.VideoFrame) -> np.ndarray:
         matrix = None if frame.format.is_rgb else _matrix(frame)

@@ -34,7 +34,7 @@ def detail_of(picture):
 
 @every_size
 @gray_and_colour
-@pytest.mark.parametrize("side", [2, 3, 16])
+@pytest.mark.parametrize("side", [2, 3, 4, 5, 16])
 @randomly
 def test_binning_averages_whole_squares(size, channels, side, rng):
     height, width = size
