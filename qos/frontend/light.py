@@ -259,7 +259,7 @@ def strength(exposure: np.ndarray) -> float:
 def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
     channels = picture[0, 0].size
     matrix = np.zeros((channels, channels + 1))
-    for channel, (gain, offset) in enumerate(exposure.T[:channels].tolist()):
+    for channel, (gain, offset) in enumerate(exposure.T[:channels]):
         matrix[channel, channel], matrix[channel, -1] = 1 / gain, -offset / gain
     return cv2.transform(picture, matrix)
 

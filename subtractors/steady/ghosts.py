@@ -21,6 +21,7 @@ def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, width:
     blobs = Blobs(still, 255, width)
     if len(blobs.table) == 0:
         return False
+    # The frame's slopes count as steps too, so that a quick verdict leans towards an object.
     length, free, in_model, in_frame = measure_outlines(blobs, mask, (memory.scene, memory.features), _REACH)
     # On water a single frame has steps everywhere, but its running mean has not.
     in_mean = measure_outlines(blobs, mask, (memory.scene, memory.lately), _REACH).second_step

@@ -263,6 +263,38 @@ def test_a_busy_lane_still_shows_its_traffic():
     assert min(results[t].mask[52:68, 3 * t % 40 + 42 :][:, :16].mean() for t in range(60, 600)) > 0.9 * 255
 
 
+def test_people_are_seen_where_their_paths_cross():
+    rng = np.random.default_rng(0)
+    walkers = [(start, 1.5 * (-1) ** (start // 14), rng.uniform(-1.5, 1.5)) for start in range(50, 500, 14)]
+
+    def places(t):
+        away = [(speed * (t - start - 25), slope) for start, speed, slope in walkers if 0 <= t - start < 50]
+        return [(76 + round(x), 55 + round(slope * x)) for x, slope in away if abs(slope * x) < 50]
+
+    def picture(t):
+        scene = SCENE.copy()
+        for x, y in places(t):
+            scene[y : y + 14, x : x + 7] //= 4
+        return scene
+
+    results = watched(map(picture, range(500)))
+    found = [results[t].mask[y + 7, x + 3] != 0 for t in range(100, 500) for x, y in places(t)]
+    assert np.mean(found) > 0.99
+
+
+def test_leaves_that_a_gust_holds_aside_are_learned():
+    leaves = cv2.GaussianBlur(np.random.default_rng(0).standard_normal((120, 160), np.float32), (0, 0), 2.5)
+    tree = np.where(leaves[..., None] > 0, np.uint8([30, 70, 40]), np.uint8([250, 240, 230]))
+    y, x = np.indices((120, 160), np.float32)
+    bend = np.exp(-(((x - 80) / 45) ** 4) - ((y - 60) / 35) ** 4)
+    shifts = (bend * (t >= 50) * (4 + 1.5 * np.sin(t / 2 + y / 7 + x / 9)) for t in range(400))
+    results = watched(
+        cv2.remap(tree, (x + shift).astype(np.float32), y, cv2.INTER_LINEAR) for shift in shifts
+    )
+    marked = [np.mean([each.foreground for each in part]) for part in (results[55:75], results[300:])]
+    assert marked[1] < marked[0] / 10
+
+
 @pytest.mark.parametrize("sigma", [1, 2.5])
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_a_walker_six_times_the_noise_from_a_dim_ground_is_found(sigma, sign):

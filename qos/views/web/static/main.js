@@ -62,7 +62,7 @@ function showState(state, changesBefore) {
   listEvents(state);
 }
 
-addEventListener("unhandledrejection", ({ reason }) => reason.isOffline || toast(reason.message, true));
+addEventListener("unhandledrejection", (event) => (event.reason.isOffline ? event.preventDefault() : toast(event.reason.message, true)));
 // What was clicked gives up the focus, or Space would press it again. The keyboard's own focus stays.
 addEventListener("click", (event) => event.detail && event.target.closest("button, summary, [type=checkbox]")?.blur());
 onTap((event) => addCorner(event) || ask("view", { pixel: sourcePoint(event)?.pixel ?? null }));
