@@ -7,7 +7,7 @@ from contextlib import closing
 from copy import copy
 
 from qos.sources.base import Deferred, Frame, Source
-from qos.yuv import YuvFrame
+from qos.yuv import Pixels, YuvFrame
 
 
 class Replayed(Source):
@@ -40,9 +40,8 @@ class Replayed(Source):
         nbytes = 0
         for frame in reading:
             if frame:
-                is_deferred = isinstance(frame.pixels, Deferred | YuvFrame)
-                self._kept.append(frame._replace(pixels=copy(frame.pixels)) if is_deferred else frame)
-                nbytes += frame.pixels.nbytes
+                self._kept.append(kept := frame._replace(pixels=_unconverted(frame.pixels)))
+                nbytes += kept.pixels.nbytes
             yield frame
             if nbytes >= self._most_bytes:
                 return
@@ -52,3 +51,10 @@ class Replayed(Source):
         for tap in self.taps:
             tap(frame)
         return frame
+
+
+def _unconverted(pixels: Pixels | Deferred) -> Pixels | Deferred:
+    """A twin, which does not hold on to the image that the first reading makes."""
+    if isinstance(pixels, YuvFrame):
+        return pixels.copy()
+    return copy(pixels) if isinstance(pixels, Deferred) else pixels

@@ -55,12 +55,10 @@ class Converter:
         return image if self._flip_code is None else cv2.flip(image, self._flip_code)
 
     def _planes(self, frame: av.VideoFrame) -> YuvFrame | None:
-        has_size = (frame.width, frame.height) == self._first_size and not (
-            frame.width % 2 or frame.height % 2
-        )
-        is_usual = has_size and self._format == "bgr24" and frame.format.name in _PLANAR
+        is_like_the_first = (frame.width, frame.height) == self._first_size and self._format == "bgr24"
+        is_planar = frame.format.name in _PLANAR and frame.width % 2 == frame.height % 2 == 0
         is_top_down = all(plane.line_size > 0 for plane in frame.planes)
-        return YuvFrame(frame, _matrix(frame)) if is_usual and is_top_down else None
+        return YuvFrame(frame, _matrix(frame)) if is_like_the_first and is_planar and is_top_down else None
 
     def _converted(self, frame: av.VideoFrame) -> np.ndarray:
         matrix = None if frame.format.is_rgb else _matrix(frame)
