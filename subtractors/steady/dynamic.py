@@ -25,7 +25,7 @@ _TRAVELLING = 0.6  # share of the motion around that goes one way
 _SQUARE = np.ones((3, 3), np.uint8)
 _MOST_OF_A_BLOB = 0.7  # of someone who sways on the spot, or walks up to the camera, it is less
 _MUCH = 0.45  # of a blob; where paths cross, far less of the visited ground is often occupied
-_RESTLESS, _BLINKS_OF_A_PASSER = 0.2, 2.0  # share of the time, beyond so many times that of being occupied
+_FLICKERING, _BLINKS_OF_A_PASSER = 0.2, 2.0  # share of the time, beyond so many times that of being occupied
 
 
 def cells_of(height: int, width: int) -> tuple[int, int]:
@@ -68,7 +68,7 @@ def find(statistics: np.ndarray) -> None:
     stays = statistics[OCCUPIED] > _MOSTLY_OCCUPIED
     if stays.any():
         blobs = Blobs(stays * np.uint8(255))
-        cells = _swinging(statistics, blobs) | _amid_unrest(statistics, blobs)
+        cells = _swinging(statistics, blobs) | _amid_flicker(statistics, blobs)
         statistics[FOUND][cv2.dilate(cells, _SQUARE) != 0] = 1
 
 
@@ -95,13 +95,13 @@ def _swinging(statistics: np.ndarray, blobs: Blobs) -> np.ndarray:
     return cells
 
 
-def _amid_unrest(statistics: np.ndarray, blobs: Blobs) -> np.ndarray:
+def _amid_flicker(statistics: np.ndarray, blobs: Blobs) -> np.ndarray:
     """The blobs whose clear surroundings blink, as when a gust bends a branch and holds it there."""
     is_clear = (statistics[OCCUPIED] < _CLEAR).astype(np.float32)
-    unrest = statistics[BLINKING] - _BLINKS_OF_A_PASSER * statistics[OCCUPIED]
-    is_restless = _around(unrest * is_clear) > _RESTLESS * _around(is_clear) + _TINY
+    flicker = statistics[BLINKING] - _BLINKS_OF_A_PASSER * statistics[OCCUPIED]
+    flickers = _around(flicker * is_clear) > _FLICKERING * _around(is_clear) + _TINY
     cells = np.zeros_like(blobs.mask)
-    blobs.paint(_mostly(blobs, is_restless & (statistics[BLINKING] > _STILL_SO), _MUCH), cells)
+    blobs.paint(_mostly(blobs, flickers & (statistics[BLINKING] > _STILL_SO), _MUCH), cells)
     return cells
 
 
