@@ -24,7 +24,7 @@ _AROUND = 9  # cells a side
 _TRAVELLING = 0.6  # share of the motion around that goes one way
 _SQUARE = np.ones((3, 3), np.uint8)
 _MOST_OF_A_BLOB = 0.7  # of someone who sways on the spot, or walks up to the camera, it is less
-_MUCH = 0.45  # of a blob; where paths cross, far less of the visited ground is often occupied
+_OF_THE_VISITED = 0.45  # ground is often occupied; where paths cross, it is far less
 _FLICKERING, _BLINKS_OF_A_PASSER = 0.2, 2.0  # share of the time, beyond so many times that of being occupied
 
 
@@ -91,7 +91,7 @@ def _swinging(statistics: np.ndarray, blobs: Blobs) -> np.ndarray:
     has_core = _mostly(blobs, statistics[BLINKING] < _SOLID * statistics[OCCUPIED], _CORE)
     blobs.paint(has_core | ~_mostly(blobs, cells != 0, _MOST_OF_A_BLOB), cells, 0)
     visited = Blobs((statistics[OCCUPIED] > _VISITED) * np.uint8(255))
-    visited.paint(~_mostly(visited, statistics[OCCUPIED] > _OFTEN_OCCUPIED, _MUCH), cells, 0)
+    visited.paint(~_mostly(visited, statistics[OCCUPIED] > _OFTEN_OCCUPIED, _OF_THE_VISITED), cells, 0)
     return cells
 
 
@@ -101,7 +101,7 @@ def _amid_flicker(statistics: np.ndarray, blobs: Blobs) -> np.ndarray:
     flicker = statistics[BLINKING] - _BLINKS_OF_A_PASSER * statistics[OCCUPIED]
     flickers = _around(flicker * is_clear) > _FLICKERING * _around(is_clear) + _TINY
     cells = np.zeros_like(blobs.mask)
-    blobs.paint(_mostly(blobs, flickers & (statistics[BLINKING] > _STILL_SO), _MUCH), cells)
+    blobs.paint(_mostly(blobs, flickers & (statistics[BLINKING] > _STILL_SO), _MOST_OF_A_BLOB), cells)
     return cells
 
 

@@ -28,7 +28,8 @@ def keep_only_ghosts(still: np.ndarray, mask: np.ndarray, memory: Memory, width:
     has_a_mean = (memory.covered > LINGERED_SECONDS / 2).view(np.uint8)
     has_lingered = blobs.sums(has_a_mean) > _MOSTLY * blobs.table[:, AREA]
     in_frame = np.where(has_lingered, np.minimum(in_frame, in_mean), in_frame)
-    far = measure_outlines(blobs, mask, (memory.scene, memory.features), _FAR_REACH)
+    picture = np.ascontiguousarray(memory.features[:, : memory.scene.shape[1]])
+    far = measure_outlines(blobs, mask, (memory.scene, picture), _FAR_REACH)
     is_faint = (in_frame < _FAINT_STEP * free) | (far.first_step > _RATIO * far.second_step)
     lacks_outline = (in_model > _RATIO * in_frame) | (has_lingered & is_faint)
     is_ghost = lacks_outline & (free > _FREE * length)
