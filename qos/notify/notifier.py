@@ -56,7 +56,7 @@ class Notifier(EventSink, ABC):
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, name="notifier", daemon=True)
         self._made = self._delivered = 0
-        self._is_finished = False
+        self._is_finished = self._is_dropping = False
 
     @abstractmethod
     def deliver(self, notification: Notification) -> None:
@@ -65,8 +65,10 @@ class Notifier(EventSink, ABC):
     def announce(self, phase: Phase, event: Event, best: Result | None) -> None:
         notification = Notification(phase, event, message(self._settings, phase, event), time.monotonic())
         with self._changed:
-            if len(self._waiting) == MAX_WAITING:
-                self.report(f"Notifications to {self._name} are being dropped: {MAX_WAITING} are waiting.")
+            was_dropping, self._is_dropping = self._is_dropping, len(self._waiting) == MAX_WAITING
+            # Not a `report`: it would take turns with the cause, and both would be logged for every event.
+            if self._is_dropping and not was_dropping:
+                log.warning("Notifications to %s are being dropped: %d are waiting.", self._name, MAX_WAITING)
             self._waiting.append(notification)
             self._made += 1
             self._changed.notify_all()  # which also ends a wait between attempts

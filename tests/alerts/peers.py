@@ -40,7 +40,9 @@ class Receiver(_Peer):
         return f"http://127.0.0.1:{self.port}"
 
     def start(self):
-        self.enter_context(running(ThreadingHTTPServer(("127.0.0.1", self.port), _Handler))).owner = self
+        server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
+        server.owner = self
+        self.enter_context(running(server))
         self.callback(self.may_answer.set)
 
 

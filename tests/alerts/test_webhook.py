@@ -103,11 +103,11 @@ def test_a_full_queue_drops_the_oldest(hook, receiver, monkeypatch, caplog):
     for _ in range(10):
         events.append(begin(sink))
         end(sink, events[-1])
-    wait_until(lambda: "refused" in caplog.text)
+        wait_until(lambda: "refused" in (sink.problem or ""))
     receiver.start()
     wait_until(lambda: said(receiver)[-4:] == both_phases(*events[-2:]))
     assert len(receiver.messages) == 4
-    assert caplog.text.count("being dropped") == 1
+    assert caplog.text.count("being dropped") == caplog.text.count("refused") == 1
 
 
 def test_logins_and_secrets_reach_the_server(hook, receiver, monkeypatch):
