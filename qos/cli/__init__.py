@@ -18,9 +18,8 @@ COMMANDS = ("run", "scan", "evaluate", "inspect", "config", "compile")
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, by default the process's own, and exit with its status."""
     repair_streams()
-    if (
-        arguments is None
-    ):  # its matrices are tiny, and each copy of OpenBLAS would spin a thread on every core
+    if arguments is None:
+        # Our matrices are tiny, and each copy of OpenBLAS would spin a thread on every core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with interrupts.watched(), log_to_stderr(), surviving_lost_streams():
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))

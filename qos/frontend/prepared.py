@@ -40,9 +40,7 @@ class PreparedFrame:
     picture: np.ndarray  # on the grid, in the model's coordinates and light
     aligned: np.ndarray  # the same in the camera's light
     binned: np.ndarray  # the same where the camera shows it
-    guide: tuple[
-        np.ndarray, np.ndarray
-    ]  # for the mask's edges: the scaled frame or its luma, and that binned
+    guide: tuple[np.ndarray, np.ndarray]  # for the mask's edges: the scaled frame or luma, and that binned
     geometry: Geometry
     region: np.ndarray | None  # at the source's size, 255 where to look; None for everywhere
     valid: np.ndarray | None = None  # likewise for `picture`: where it is watched and in view

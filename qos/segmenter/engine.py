@@ -104,9 +104,8 @@ class Engine:
     def _teach(self, settings: Settings, frame: Pixels, seconds: float) -> PreparedFrame | None:
         """Feed the learner. Gives its prepared frame if it can make a mask of that."""
         mode = "robust" if self.settled and not self._is_asked else settings.warmup.mode
-        learner = self.learner = self.learner or Learner(
-            settings, frame, self._thread_pool, mode, self._visitors
-        )
+        learner = self.learner or Learner(settings, frame, self._thread_pool, mode, self._visitors)
+        self.learner = learner
         had_masks, prepared = learner.has_masks, learner.feed(frame, seconds)
         has_masks = had_masks and learner.has_masks
         self._signal(Signal.SEEDED if has_masks else Signal.UNSEEDED)

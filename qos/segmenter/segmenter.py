@@ -68,10 +68,8 @@ class Segmenter:
         model for this frame, and 1 makes this frame the whole background. Between those, what lies still
         becomes background after about 0.1 / learningRate frames, as in MOG2.
         """
-        pixels, rate = (
-            checked(image if frame is None else frame),
-            -1 if learningRate is None else learningRate,
-        )
+        pixels = checked(image if frame is None else frame)
+        rate = -1 if learningRate is None else learningRate
         if rate >= 1:
             self.clear()
             self._fit(pixels)
@@ -235,11 +233,8 @@ class Segmenter:
         detector, _, number, time = read_model(Path(path), settings, keys, thread_pool)
         segmenter = cls(detector.settings)
         thread_pool.resize(segmenter.settings.threads)
-        segmenter._thread_pool, segmenter._engine, segmenter._number = (
-            thread_pool,
-            Engine(thread_pool, detector),
-            number,
-        )
+        segmenter._thread_pool, segmenter._engine = thread_pool, Engine(thread_pool, detector)
+        segmenter._number = number
         segmenter._size, segmenter._loaded_from, segmenter._saved_time = detector.shape[:2], Path(path), time
         return segmenter
 
