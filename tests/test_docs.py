@@ -1,5 +1,6 @@
 """The examples in the README and the manual run, and their links lead somewhere."""
 
+import lzma
 import os
 import re
 import shutil
@@ -8,13 +9,17 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
+
+from tests.clips import H264, ffmpeg
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "samples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'\]\(([^)\s]+)|(?:src|href)="([^"]+)"|^\[[^]]+\]: (\S+)', re.MULTILINE)
 RUNNABLE = ("qos-bgs", "python samples/")
+SHORT_FRAMES = 60
 
 
 def examples(text):
@@ -55,9 +60,22 @@ def name_of(page):
 WITH_EXAMPLES = [p for p in PAGES if any(examples(p.read_text("utf-8"))) and p.name != "recipes.md"]
 
 
+@pytest.fixture(scope="module")
+def short_samples(tmp_path_factory):
+    """Only the sample's beginning, since the examples play it some thirty times."""
+    folder = shutil.copytree(ROOT / "samples", tmp_path_factory.mktemp("short") / "samples")
+    ffmpeg("-i", ROOT / "samples/street.mp4", "-frames:v", SHORT_FRAMES, *H264, folder / "street.mp4")
+    with lzma.open(folder / "street-truth.npy.xz") as file:
+        truth = np.load(file)
+    with lzma.open(folder / "street-truth.npy.xz", "wb", preset=0) as file:
+        np.save(file, truth[:SHORT_FRAMES])
+    return folder
+
+
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
-def test_the_examples_run(page, tmp_path):
-    shutil.copytree(ROOT / "samples", tmp_path / "samples")
+def test_the_examples_run(page, short_samples, tmp_path):
+    waits_for_a_warmup = page.name == "models.md"
+    shutil.copytree(ROOT / "samples" if waits_for_a_warmup else short_samples, tmp_path / "samples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     environment.pop("DISPLAY", None)
     for command in examples(page.read_text("utf-8")):

@@ -3,9 +3,15 @@ from tests.segmenter.support import checksum, every_method, in_new_process
 METHODS = ("vibe", "steady")  # the others take long to compile
 
 
-def test_masks_are_the_same_without_simd_extensions():
-    printed = in_new_process(f"print(*map(checksum, {METHODS}))", NUMBA_CPU_NAME="generic")
-    assert printed.split() == [str(checksum(method)) for method in METHODS]
+def test_the_command_compiles_every_mode_and_masks_are_the_same_without_simd_extensions(tmp_path):
+    """In one test, since each half would have to compile the front end anew."""
+    code = f"""subprocess.run([sys.executable, "-m", "qos", "compile", "steady"], check=True)
+print(*(quick("steady", mode).compiled for mode in ("none", "paper", "robust")), quick("kde").compiled)
+print(*map(checksum, {METHODS}))"""
+    printed = in_new_process(code, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+    *_, said, compiled, checksums = printed.splitlines()
+    assert (said.startswith("steady: ready"), compiled) == (True, "True True True False")
+    assert checksums.split() == [str(checksum(method)) for method in METHODS]
 
 
 def test_segmenters_in_threads_under_the_workqueue_layer():
@@ -39,10 +45,3 @@ for mode in ("none", "robust", "paper"):
             segmenter.process(frame).boxes
     print(segmenter.compiled, *(loaded() - before))"""
     assert in_new_process(code).splitlines() == ["True"] * 3
-
-
-def test_the_command_compiles_a_method_for_every_mode(tmp_path):
-    code = """subprocess.run([sys.executable, "-m", "qos", "compile", "vibe"], check=True)
-print(*(quick("vibe", mode).compiled for mode in ("none", "paper", "robust")), quick("kde").compiled)"""
-    *_, said, compiled = in_new_process(code, NUMBA_CACHE_DIR=str(tmp_path)).splitlines()
-    assert (said.startswith("vibe: ready"), compiled) == (True, "True True True False")
