@@ -22,8 +22,12 @@ from tests.views.support import QUICK, command, count_colour, eventually, starte
 class Window:
     def __init__(self, process, desktop):
         self.process, self._desktop = process, desktop
-        self.id = eventually(lambda: self.tool("xdotool", "search", "--onlyvisible", "--name", "^qos-bgs$"))
+        self.id = eventually(self._find)
         self.tool("xdotool", "windowactivate", "--sync", self.id)
+
+    def _find(self):
+        self.tool("wmctrl", "-s", 0)  # on an idle display, nothing else would wake a stalled window manager
+        return self.tool("xdotool", "search", "--onlyvisible", "--name", "^qos-bgs$")
 
     def tool(self, name, *arguments):
         arguments = [require(name), *map(str, arguments)]
