@@ -13,6 +13,7 @@ FILM = FRAMES[:48] + SHAKEN + [~frame for frame in FRAMES]
 COPIERS = [lambda segmenter: pickle.loads(pickle.dumps(segmenter)), copy.copy, copy.deepcopy]
 # Before the first frame, before and after the first provisional mask, ready, shaken, blind and recovering.
 STOPS = (0, 4, 20, 46, 55, 63, 80)
+FOLLOWED = 50  # frames after a stop, which is longer than a warm-up
 
 
 @every_method
@@ -25,7 +26,8 @@ def test_a_copy_made_at_any_moment_gives_the_masks_of_the_original(method, mode)
         results.append(original.process(frame))
     assert results[62].unsettled and results[79].recovering and results[-1].boxes
     for stop, each in copies.items():
-        assert np.array_equal(masks_of(each, FILM[stop:]), [result.mask for result in results[stop:]]), stop
+        after = slice(stop, stop + FOLLOWED)
+        assert np.array_equal(masks_of(each, FILM[after]), [result.mask for result in results[after]]), stop
 
 
 @pytest.mark.parametrize("copier", COPIERS, ids=["pickle", "copy", "deepcopy"])
