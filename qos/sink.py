@@ -80,8 +80,12 @@ class Sink:
     def finish(self, ended_by: str, unfinished: Sequence[Event]) -> None:
         """Called once, however the run ends. While the runner is stuck, another thread calls it."""
 
+    def outputs(self) -> list[str]:
+        """The files and folders that it has written to."""
+        return []
+
     def summary(self) -> list[str]:
-        """Lines that say what it has written."""
+        """Lines that say how much it has written or sent."""
         return []
 
     def report(self, problem: str | None) -> None:

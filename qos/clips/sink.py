@@ -67,6 +67,9 @@ class Clips(EventSink):
         self._cutter.cut()
         self._writer.finish()
 
+    def outputs(self) -> list[str]:
+        return [str(self._settings.clips.path)] * bool(self._writer.whole)
+
     def summary(self) -> list[str]:
         writer = self._writer
         lost = self._events - writer.whole

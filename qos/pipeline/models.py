@@ -88,6 +88,9 @@ class ModelSaver(Sink):
         nothing_to_lose = ended_by == "stopped" and not self._segmenter.ready
         self._is_saved = self._save(required=ended_by != "error" and not nothing_to_lose)
 
+    def outputs(self) -> list[str]:
+        return [str(self._path)] * self._is_saved
+
     def summary(self) -> list[str]:
         return [f"Model saved to {self._path}"] if self._is_saved else []
 

@@ -29,7 +29,7 @@ class RecordingSink(Sink):
         self._recorder: Recorder | None = None
         self._counts = SourceCounts()  # up to the latest result
         self._lock = threading.RLock()  # a signal's thread may stop the recording
-        self._finished: list[str] = []
+        self._finished: list[tuple[str, int]] = []  # each path, with its frames
         if self._names:
             self._start()
             log.info("Recording to %s", run.board.recording)
@@ -77,10 +77,13 @@ class RecordingSink(Sink):
             try:
                 recorder.close(ended_by, unfinished)
             finally:
-                self._finished += (f"Frames recorded to {path}: {n}" for path, n in recorder.frames.items())
+                self._finished += ((str(path), count) for path, count in recorder.frames.items())
+
+    def outputs(self) -> list[str]:
+        return [path for path, count in self._finished if count]
 
     def summary(self) -> list[str]:
-        return self._finished
+        return [f"Frames recorded to {path}: {count}" for path, count in self._finished]
 
     def _start(self) -> None:
         run = self._run

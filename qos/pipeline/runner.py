@@ -92,7 +92,9 @@ class Runner:
         return any(sink.keeps(result) for sink in self._sinks)
 
     def summary(self) -> str:
-        return self._summary.text(counts_up_to(self._playback.latest, self.source.counts), self.written())
+        counts = counts_up_to(self._playback.latest, self.source.counts)
+        outputs = [path for sink in self._sinks for path in sink.outputs()]
+        return "\n".join([self._summary.text(counts, outputs), *self.written()])
 
     def written(self) -> list[str]:
         """A line for each output."""

@@ -70,8 +70,8 @@ class Summary(Sink):
             if len(self.first_events) < _LISTED_EVENTS:
                 self.first_events.append(event)
 
-    def text(self, counts: SourceCounts, written: Sequence[str] = ()) -> str:
-        """What was found and what was `written`, and then how the run went."""
+    def text(self, counts: SourceCounts, outputs: Sequence[str] = ()) -> str:
+        """What was found and which `outputs` were written, and then how the run went."""
         now, frames = time.monotonic(), self.frames
         rate = (frames - 1) / max(now - self.first_result, 1e-3)
         speed = f" ({rate:.0f} fps from the first mask on)" if frames > 1 else ""
@@ -81,9 +81,9 @@ class Summary(Sink):
             + f", {_count(counts.outages, 'outage')}" * bool(counts.outages)
         )
         lines = [
+            f"Found {self._findings()}" + f"; wrote {', '.join(outputs)}" * bool(outputs),
             *self._event_lines(),
             *self._coverage_lines(),
-            *written,
             f"{self.source}: {_count(frames, 'frame')} with {self.method} in {now - self.began:.1f} s"
             f"{speed}{losses}",
             *self._warmup_lines(),
@@ -115,15 +115,17 @@ class Summary(Sink):
             if (frames := self.covered_frames[coverage])
         ]
 
-    def _event_lines(self) -> list[str]:
+    def _findings(self) -> str:
         found = [
             _count(self.event_counts[kind], noun) for kind, noun in _NOUNS.items() if self.event_counts[kind]
         ]
         if not self.event_counts["motion"]:
             is_blind = self.covered_frames["unexamined"] == self.frames
             found.insert(0, "nothing, since no frame was examined" if is_blind else "no motion")
-        lines = [f"Found {', '.join(found)}"]
-        lines += [f"  {kind} from {start:.2f} s to {end:.2f} s" for kind, start, end in self.first_events]
+        return ", ".join(found)
+
+    def _event_lines(self) -> list[str]:
+        lines = [f"  {kind} from {start:.2f} s to {end:.2f} s" for kind, start, end in self.first_events]
         if unlisted := self.event_counts.total() - len(self.first_events):
             lines.append(f"  and {unlisted} more")
         return lines

@@ -171,6 +171,7 @@ def test_a_missing_extra_gets_its_cure(monkeypatch):
 
 
 def test_the_summary_leads_with_what_was_found_and_a_first_run_says_what_to_try(clip, start):
-    output = start(clip, "-o", "masks").ends_with(0)
-    assert output.index("Found 1 motion event") < output.index("Frames recorded") < output.index("100 frames")
+    output = start(clip, "-o", "masks", "--save-model", "m.npz", "--set", "clips.path=clips").ends_with(0)
+    assert output.index("Found 1 motion event; wrote masks, m.npz, clips\n") < output.index("100 frames")
+    assert output.index("100 frames") < output.index("Frames recorded to masks: 100")
     assert "Nothing was shown" not in output
