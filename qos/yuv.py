@@ -29,7 +29,7 @@ class YuvFrame:
 
     @property
     def to_bgr(self) -> np.ndarray:
-        """The matrix for `cv2.transform`."""
+        """For blue, green and red: the weights of the three planes, and an offset."""
         return _to_bgr(self._matrix, self._is_full_range)
 
     @property
@@ -84,4 +84,4 @@ def _to_bgr(matrix: int, is_full_range: bool) -> np.ndarray:
     green, to_blue, to_red = 1 - red - blue, 2 * (1 - blue), 2 * (1 - red)
     mix = np.array([(1, to_blue, 0), (1, -to_blue * blue / green, -to_red * red / green), (1, 0, to_red)])
     mix *= 1 if is_full_range else 255 / np.array((219, 224, 224))
-    return np.column_stack([mix, -mix @ (0 if is_full_range else 16, 128, 128)])
+    return np.column_stack([mix, -mix @ (0 if is_full_range else 16, 128, 128)]).astype(np.float32)

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-import cv2
 import numpy as np
 
+from qos.frontend.colours import as_bgr
 from qos.yuv import YuvFrame
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, prefetch, scratch, store
-from subtractors.lanes.ops import f32, rearranged, u8, u16
+from subtractors.lanes.ops import mul_high, rearranged, u8, u16
 from subtractors.lanes.planes import as_pixels
 from subtractors.lanes.thread_pool import Share, ThreadPool, rows
 from subtractors.lanes.vector import LANES, Lanes
@@ -45,13 +45,13 @@ def _picked(means: Lanes, side: int, channels: int) -> Lanes:
 
 
 @step
-def _sum_rows(pixels: np.ndarray, first: int, side: int, stride: int, halved: int, sums: np.ndarray) -> None:
+def _sum_rows(pixels: np.ndarray, first: int, taps: int, stride: int, halved: int, sums: np.ndarray) -> None:
     length = pixels.shape[1]
     for x in range(0, length - LANES + 1, LANES):
         column = u16(0)
-        for y in range(first, first + side, stride):
-            prefetch(pixels, (y + side >> halved, x))
-            column += u16(load(pixels, (y >> halved, x)))
+        for tap in range(taps):
+            prefetch(pixels, (first + (taps + tap) * stride >> halved, x))
+            column += u16(load(pixels, (first + tap * stride >> halved, x)))
         if halved:
             store(sums, (2 * x,), _first_half_doubled(column))
             store(sums, (2 * x + LANES,), _second_half_doubled(column))
@@ -59,54 +59,75 @@ def _sum_rows(pixels: np.ndarray, first: int, side: int, stride: int, halved: in
             store(sums, (x,), column)
     for x in range(length - length % LANES << halved, length << halved):  # frames have no padding
         sums.flat[x] = 0
-        for y in range(first, first + side, stride):
-            sums.flat[x] += pixels[y >> halved, x >> halved]
+        for tap in range(taps):
+            sums.flat[x] += pixels[first + tap * stride >> halved, x >> halved]
+
+
+@step
+def _mean(total: Lanes, count: int) -> Lanes:
+    """Rounded. The reciprocal has only 16 bits, so the first quotient may be one too small."""
+    total += count >> 1
+    quotient = mul_high(total, 0xFFFF // count)
+    return u8(quotient + u16(total - quotient * count >= count))
+
+
+@step
+def _bin_row(pixels: np.ndarray, y: int, side: int, halved: int, out: np.ndarray, work: tuple) -> None:
+    """Channels stay interleaved, so a row of the picture runs on through the rows of the scratch space."""
+    (sums, means), (width, channels) = work, out.shape
+    stride = (side - 1) // _MOST_TAPS + 1
+    taps, pitch = (side - 1) // stride + 1, side * channels
+    _sum_rows(pixels, y * side, taps, stride, halved, sums)
+    for column in range(0, width, (LANES - channels) // pitch + 1 if side <= _MOST_PACKED else 1):
+        square = u16(0)
+        for tap in range(taps):
+            square += load(sums, (column * pitch + tap * stride * channels,))
+        # The next store overwrites the surplus.
+        store(means, (column * channels,), _picked(_mean(square, taps * taps), side, channels))
+    for x in range(out.size):
+        out.flat[x] = means.flat[x]
 
 
 @kernel
-def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, stride: int, halved: int) -> None:
-    """Channels stay interleaved, so a row of the picture runs on through the rows of the scratch space."""
-    sums, means = scratch(np.uint16), scratch(np.uint8)
-    _, width, channels = out.shape
-    weight, pitch = 1 / len(range(0, side, stride)) ** 2, side * channels
-    # Whole vectors are quicker than bytes, and the next one overwrites the surplus.
-    whole = max(width - LANES // channels, 0)
-    at_once = (LANES - channels) // pitch + 1 if side <= _MOST_PACKED else 1
+def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, halved: int) -> None:
+    work = scratch(np.uint16), scratch(np.uint8)
     for y in rows(share):
-        _sum_rows(pixels, y * side, side, stride, halved, sums)
-        for x in range(0, width * pitch, LANES):
-            square = u16(0)
-            for dx in range(0, pitch, stride * channels):
-                square += load(sums, (x + dx,))
-            store(means, (x,), u8(f32(square) * weight + 0.5))
-        for column in range(0, whole, at_once):
-            store(out, (y, column, 0), _picked(load(means, (column * pitch,)), side, channels))
-        for column in range(whole, width):
-            for channel in range(channels):
-                out[y, column, channel] = means.flat[column * pitch + channel]
+        # With a constant side the loops over a square are unrolled, which is twice as quick.
+        if side == 2:
+            _bin_row(pixels, y, 2, halved, out[y], work)
+        elif side == 3:
+            _bin_row(pixels, y, 3, halved, out[y], work)
+        elif side == 4:
+            _bin_row(pixels, y, 4, halved, out[y], work)
+        else:
+            _bin_row(pixels, y, side, halved, out[y], work)
 
 
-def _means(
-    picture: np.ndarray, size: tuple[int, ...], side: int, halved: bool, thread_pool: ThreadPool
-) -> np.ndarray:
-    """Of the squares in a picture of that `size`, which this one covers at full or at half resolution."""
-    out = np.empty((size[0] // side, size[1] // side, *picture.shape[2:]), np.uint8)
-    pixels, stride = as_pixels(picture).reshape(len(picture), -1), -(-side // _MOST_TAPS)
-    thread_pool.run(_bin, len(out), pixels, out.reshape(*out.shape[:2], -1), side, stride, int(halved))
-    return out
+def _average(picture: np.ndarray, side: int, halved: bool, out: np.ndarray, thread_pool: ThreadPool) -> None:
+    """Fill `out` with the means of squares, which the picture covers at full or at half resolution."""
+    if halved and side % 2 == 0 and side > 2:
+        side, halved = side // 2, False
+    pixels = as_pixels(picture).reshape(len(picture), -1)
+    thread_pool.run(_bin, len(out), pixels, out.reshape(*out.shape[:2], -1), side, int(halved))
 
 
 def binned(picture: np.ndarray, side: int, thread_pool: ThreadPool) -> np.ndarray:
     """The rounded means of whole squares of a contiguous uint8 picture. A side of 1 gives it back."""
-    return picture if side == 1 else _means(picture, picture.shape, side, False, thread_pool)
+    if side == 1:
+        return picture
+    out = np.empty((len(picture) // side, picture.shape[1] // side, *picture.shape[2:]), np.uint8)
+    _average(picture, side, False, out, thread_pool)
+    return out
 
 
 def binned_planes(frame: YuvFrame, side: int, thread_pool: ThreadPool) -> tuple[np.ndarray, np.ndarray]:
     """The binned frame as BGR, and its luma. The side is at least 2."""
-    planes = [
-        _means(plane, frame.shape, side, index > 0, thread_pool) for index, plane in enumerate(frame.planes)
-    ]
-    return cv2.transform(cv2.merge(planes), frame.to_bgr), planes[0]
+    height, width = frame.shape[0] // side, frame.shape[1] // side
+    flat = np.empty((3, -(-height * width // LANES) * LANES), np.uint8)
+    planes = flat[:, : height * width].reshape(3, height, width)
+    for index, plane in enumerate(frame.planes):
+        _average(plane, side, index > 0, planes[index], thread_pool)
+    return as_bgr(flat, frame.to_bgr)[: height * width].reshape(height, width, 3), planes[0]
 
 
 def side_for(height: int, width: int, most_pixels: int) -> int:

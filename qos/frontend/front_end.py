@@ -1,12 +1,13 @@
 """The front end of one model: it keeps a reference of the scene, and holds each frame against it."""
 
+import operator
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from qos.frontend import cells, light, thumbnail
+from qos.frontend import cells, light, relighting, thumbnail
 from qos.frontend.alignment import STILL, Aligner, Motion, moved_back, still_valid
 from qos.frontend.binning import binned, binned_planes, side_for
 from qos.frontend.comparison import Comparison
@@ -152,13 +153,14 @@ class FrontEnd(Stateful):
 
     def _is_quiet(self, seconds: float) -> bool:
         may_be = self.quiet_limits.any() and not self.reference.is_due(seconds)
-        return bool(may_be and (self._glance() < self.quiet_limits).all())
+        return bool(may_be) and all(map(operator.lt, self._glance(), self.quiet_limits.tolist()))
 
-    def _glance(self) -> np.ndarray:
+    def _glance(self) -> tuple[float, float]:
         """With the latest exposure undone."""
         comparison, reference = self._comparison, self.reference
-        pictures = light.undo_exposure(self.exposure, comparison.small), reference.thumbnail.picture
-        return np.array(unusual_shares(*map(as_pixels, pictures), comparison.watched, reference.covered))
+        pictures = as_pixels(comparison.small), as_pixels(reference.thumbnail.picture)
+        correction = relighting.for_each_value(self.exposure, comparison.small)
+        return unusual_shares(*pictures, correction, comparison.watched, reference.covered)
 
     def _align(self, prepared: PreparedFrame, seconds: float) -> None:
         comparison, reference, radius = self._comparison, self.reference, self._aligner.radius
@@ -211,10 +213,10 @@ class FrontEnd(Stateful):
         return found.field
 
     def _in_scenes_light(self, picture: np.ndarray, field: np.ndarray | None) -> np.ndarray:
-        if field is None and light.strength(self.exposure) < self._negligible_light:
+        if field is None and relighting.strength(self.exposure) < self._negligible_light:
             return picture
         scene, side = self.reference.scene, self.geometry.shrink
-        return light.undo(self.exposure, field, picture, scene, side, self._thread_pool)
+        return relighting.undo(self.exposure, field, picture, scene, side, self._thread_pool)
 
     def _recentre(self, prepared: PreparedFrame, field: np.ndarray | None) -> None:
         """Move the scene by whole pixels to where the camera rests."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qos.frontend.relighting import corrected
 from qos.frontend.thumbnail import CELL
 from subtractors.lanes.jit import kernel
 from subtractors.lanes.memory import load
@@ -16,19 +17,20 @@ _FEW_MORE, _MOST = 0.06, 0.6  # in a noisy scene: than a frame that was searched
 
 @kernel
 def unusual_shares(
-    now: np.ndarray, usual: np.ndarray, valid: np.ndarray, covered: np.ndarray
+    now: np.ndarray, usual: np.ndarray, correction: tuple, valid: np.ndarray, covered: np.ndarray
 ) -> tuple[float, float]:
     """Of the stretches in which two (H, W, C) thumbnails differ, and in which one is brighter throughout.
 
-    Only those count that are `valid` and outside the `covered` cells.
+    Only those count that are `valid` and outside the `covered` cells. `now` first gets the `correction`.
     """
-    height, width, channels = now.shape
+    (height, width, channels), (factors, offsets) = now.shape, correction
     seen = changed = tilted = 0
     for y in range(0, height, 2):
         for x in range(0, width * channels - LANES + 1, LANES):
             column = (x + LANES // 2) // channels
             if valid[y, MARGIN + column] and not covered[y // CELL, column // CELL]:
-                value, expected = load(now, (y, 0, x)), load(usual, (y, 0, x))
+                value = corrected(load(now, (y, 0, x)), load(factors, (x,)), load(offsets, (x,)))
+                expected = load(usual, (y, 0, x))
                 brighter, darker = total(sub_sat(value, expected)), total(sub_sat(expected, value))
                 seen += 1
                 changed += brighter + darker > _CHANGED_LEVELS * LANES
@@ -36,6 +38,6 @@ def unusual_shares(
     return (changed / seen, tilted / seen) if seen else (1.0, 1.0)
 
 
-def quiet_limits(shares: np.ndarray) -> np.ndarray:
+def quiet_limits(shares: tuple[float, float]) -> np.ndarray:
     """For later frames, from the shares of one that needed no more than its exposure undone."""
-    return np.clip(shares + _FEW_MORE, _FEW, _MOST)
+    return np.clip(np.add(shares, _FEW_MORE), _FEW, _MOST)

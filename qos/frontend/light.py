@@ -1,4 +1,4 @@
-"""How the frame's light differs from the reference's, and undoing that.
+"""How the frame's light differs from the reference's.
 
 The light is an exposure for the whole view, times a gain for each row, times a gain that varies locally.
 """
@@ -14,14 +14,11 @@ from qos.frontend.exposure import GAIN, OFFSET, weighted_quantile
 from qos.frontend.thumbnail import CELL, CLIPPED, COUNT, EE, NOW, REFERENCE, Thumbnail
 from subtractors.lanes.jit import kernel, step
 from subtractors.lanes.memory import load, scratch, store
-from subtractors.lanes.ops import bits, f32, maximum, minimum, total, u8, where
-from subtractors.lanes.planes import MARGIN, as_pixels, blocks, inner, padded
-from subtractors.lanes.thread_pool import Share, ThreadPool, rows
-from subtractors.lanes.vector import LANES
+from subtractors.lanes.ops import f32, maximum, total, where
+from subtractors.lanes.planes import MARGIN, blocks, inner, padded
 
 _PLAIN_TRUST = 0.25  # against a cell whose texture proves that it shows the background
 _FAINTEST_TRUST = 1e-4
-_USUAL_LEVELS = (40, 200)  # most of a picture lies between them
 _DARK = 6.0  # levels added to both sides of a ratio, to steady it
 _CLIPPED_WEIGHT = 0.01  # of a channel in its pixel's gain, which it would understate
 _LOCAL_CHANGE = 0.035  # of a cell's level, that counts as another light
@@ -31,7 +28,6 @@ _SMALL_REGION = 0.4  # of the view; in less, even a soft object is a large share
 _TINT, _TINT_LEVELS, _TINT_PER_CHANGE = 0.04, 2, 0.35  # how much a light may differ between channels
 _OFF_COLOUR = 0.08  # of the cells that show the background
 _LEEWAY, _CLIPPED_LEEWAY = 2.0, 1.1  # times a cell's departure from the smooth gain, that its pixels may have
-_SLIGHT_GAIN = 0.15  # a log gain that is too small to tell the colour of a light
 _AGREEING_ROWS, _FEWEST_STRETCHES = 0.6, 3
 _ODD_STRETCHES, _BAND_SCATTER = 0.2, 0.25  # at each end; the rest agree to this share of the band's depth
 _BAND_CHANGE, _BAND_MAJORITY, _BANDED_ROWS, _DEEPEST_BAND = 0.01, 0.85, 0.1, 1.8
@@ -227,71 +223,3 @@ def _local_gains(
         : len(gains), : gains.shape[1]
     ]
     return np.minimum(np.maximum(gains, bounds[..., 0]), bounds[..., 1]), smooth
-
-
-@kernel
-def _undo(share: Share, pictures: tuple, factors: np.ndarray, offsets: np.ndarray, side: float) -> None:
-    """Rows are flat. A clipped value could be anything beyond, so there the scene's is believed."""
-    pixels, scene, out = pictures
-    length, last = pixels.shape[1], len(factors) - 1
-    for y in rows(share):
-        place = min(max((y + 0.5) / side - 0.5, 0.0), last)
-        upper, lower, part = int(place), min(int(place) + 1, last), place - int(place)
-        for start in range(0, length, LANES):
-            x = min(start, length - LANES)
-            value, factor = load(pixels, (y, x)), load(factors, (upper, x))
-            factor += (load(factors, (lower, x)) - factor) * part
-            undone = u8(minimum(maximum((f32(value) - load(offsets, (x,))) * factor + 0.5, 0), 255))
-            if bits((value >= CLIPPED) | (value == 0)):
-                known = load(scene, (y, x))
-                undone = where(value >= CLIPPED, maximum(undone, known), undone)
-                undone = where(value == 0, minimum(undone, known), undone)
-            store(out, (y, x), undone)
-
-
-def strength(exposure: np.ndarray) -> float:
-    """The levels by which it moves a pixel, at most."""
-    return max(
-        abs(each * (gain - 1) + offset) for gain, offset in exposure.T.tolist() for each in _USUAL_LEVELS
-    )
-
-
-def undo_exposure(exposure: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    channels = picture[0, 0].size
-    matrix = np.zeros((channels, channels + 1))
-    for channel, (gain, offset) in enumerate(exposure.T[:channels]):
-        matrix[channel, channel], matrix[channel, -1] = 1 / gain, -offset / gain
-    return cv2.transform(picture, matrix)
-
-
-def undo(
-    exposure: np.ndarray,
-    field: np.ndarray | None,
-    picture: np.ndarray,
-    scene: np.ndarray,
-    side: int,
-    thread_pool: ThreadPool,
-) -> np.ndarray:
-    """The picture in the scene's light. `side` is how many of its pixels make one of the thumbnail."""
-    if picture[0].size < LANES:
-        return picture
-    height, width = picture.shape[:2]
-    gain, offset = exposure[:, : picture.size // (height * width)].astype(np.float32)
-    if field is None:
-        factors = np.tile(1 / gain, (1, width))
-    else:
-        # The light that came or went has a colour, which goes with its local strength.
-        field, logs = cv2.copyMakeBorder(field, 0, 0, 0, 1, cv2.BORDER_REPLICATE), np.log(gain)
-        powers = 1 + (logs - logs.mean()) * logs.mean() / (logs.mean() ** 2 + _SLIGHT_GAIN**2)
-        factors = cv2.resize(
-            cv2.merge(
-                [(1 + (1 / field - 1) * power) / each for power, each in zip(powers, gain, strict=True)]
-            ),
-            None,
-            fx=side,
-            fy=1,
-        ).reshape(len(field), -1)
-    out = np.empty_like(picture)
-    pictures = (as_pixels(picture).reshape(height, -1), scene.reshape(height, -1), out.reshape(height, -1))
-    thread_pool.run(_undo, height, pictures, factors, np.tile(offset, width), float(side))
-    return out

@@ -9,6 +9,7 @@ import numpy as np
 
 from qos.child import Child, ChildError
 from qos.frontend.binning import binned
+from qos.frontend.colours import as_bgr
 from qos.frontend.edges import enlarged
 from qos.segmenter.engine import Engine
 from qos.settings.keys import KEYS
@@ -19,6 +20,7 @@ from subtractors.common.blobs import Blobs
 from subtractors.common.outline import as_planes, measure_outlines
 from subtractors.lanes.jit import can_cache, is_cached
 from subtractors.lanes.thread_pool import ThreadPool
+from subtractors.lanes.vector import LANES
 
 _WARMUP_KERNELS = {"paper": ("qos.warmup.paper",)}
 _WITHOUT_KERNELS = "mog2"
@@ -78,5 +80,6 @@ def _play(settings: Settings, scene: np.ndarray) -> None:
     blobs, planes = Blobs(mask), as_planes(scene)  # as the search for the empty scene uses them
     measure_outlines(blobs, mask, (planes, planes), 1)
     blobs.paint(blobs.sums(mask) > 0, mask, 0)
+    as_bgr(np.zeros((3, LANES), np.uint8), np.eye(3, 4, dtype=np.float32))
     small = binned(scene, 2, thread_pool)
     Blobs(enlarged(binned(mask, 2, thread_pool), scene, small, 2, thread_pool))

@@ -80,15 +80,15 @@ def _exp2(power: Lanes) -> Lanes:
 @step
 def _comparable_brightness(value: Lanes, tolerance: float) -> tuple[Lanes, Lanes]:
     """The darkest and brightest sample s for which (1 − α) s < value < (1 + α) s, or which is within 2."""
-    darkest = u8(minimum((f32(value) + 0.5) * (1 / (1 + tolerance)) + 0.999, 255))
-    brightest = u8(minimum((f32(value) - 0.5) * (1 / (1 - tolerance)), 255))
+    darkest = u8((f32(value) + 0.5) * (1 / (1 + tolerance)) + 0.999)
+    brightest = u8((f32(value) - 0.5) * (1 / (1 - tolerance)))
     return minimum(darkest, sub_sat(value, 2)), maximum(brightest, add_sat(value, 2))
 
 
 @step
 def _reach(row: np.ndarray, sigmas: np.ndarray, plane: int, x: int, span: Lanes) -> tuple[Lanes, Lanes]:
     """The range of sample values whose kernels matter."""
-    value, radius = load(row, (plane, x)), u8(minimum(load(sigmas, (plane, x)) * span, 255))
+    value, radius = load(row, (plane, x)), u8(load(sigmas, (plane, x)) * span)
     return sub_sat(value, radius), add_sat(value, radius)
 
 

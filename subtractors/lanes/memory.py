@@ -110,6 +110,20 @@ def load_triples(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def store_triples(typing: Any, array: Any, index: Any, parts: Any) -> Any:
+    """Interleave three vectors, from `array[index]` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first, second, third = cgutils.unpack_tuple(builder, values[2])
+        halves = shuffle(builder, first, range(2 * LANES), second), shuffle(builder, third, range(2 * LANES))
+        order = [part * LANES + lane for lane in range(LANES) for part in range(3)]
+        triples = shuffle(builder, halves[0], order, halves[1])
+        builder.store(triples, _address(context, builder, signature, values, 3 * LANES), align=1)
+
+    return types.void(array, index, types.UniTuple(Vector(array.dtype), 3)), emit
+
+
+@intrinsic
 def scratch(typing: Any, element: Any) -> Any:
     """Four padded rows of the given element type on this thread's stack, uninitialised."""
     array_type = types.Array(element.instance_type, 2, "C")

@@ -72,9 +72,10 @@ def absdiff(builder: Any, element: Any, a: Any, b: Any) -> Any:
 
 @_binary
 def mul_high(builder: Any, element: Any, a: Any, b: Any) -> Any:
-    """The upper half of the product of signed lanes: fixed-point multiplication, rounded down."""
+    """The upper half of the product: fixed-point multiplication, rounded down."""
     wide = ir.VectorType(ir.IntType(2 * element.bitwidth), LANES)
-    product = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+    widen = by_kind(element, builder.zext, builder.sext, None)
+    product = builder.mul(widen(a, wide), widen(b, wide))
     return builder.trunc(builder.lshr(product, ir.Constant(wide, [element.bitwidth] * LANES)), a.type)
 
 
@@ -91,8 +92,18 @@ ceil = _unary("ceil")
 popcount = _unary("ctpop")
 
 
+def _narrowed(builder: Any, whole: Any, element: Any, target: Any) -> Any:
+    """32-bit lanes, stopping at the ends of a narrower type. Processors do that quicker than wrapping."""
+    for name, end in (("smax", element.minval), ("smin", element.maxval)):
+        whole = _call(builder, name, whole, ir.Constant(whole.type, [end] * LANES))
+    return builder.trunc(whole, target)
+
+
 def _conversion(element: Any) -> Any:
-    """Convert a vector as C would (reals round toward zero, flags give 0 or 1), or repeat a scalar."""
+    """Convert a vector, or repeat a scalar.
+
+    Integers wrap around and flags give 0 or 1. Reals below 2³¹ round toward 0, and stop at the type's ends.
+    """
     wanted = Vector(element)
 
     def define(typing: Any, given: Any) -> Any:
@@ -105,7 +116,7 @@ def _conversion(element: Any) -> Any:
                 if isinstance(element, types.Float):
                     return (builder.fptrunc if narrower else builder.fpext)(value, target)
                 whole = builder.fptosi(value, ir.VectorType(ir.IntType(32), LANES))
-                return builder.trunc(whole, target) if element.bitwidth < 32 else whole
+                return _narrowed(builder, whole, element, target) if element.bitwidth < 32 else whole
             if isinstance(element, types.Float):
                 return by_kind(given.element, builder.uitofp, builder.sitofp, None)(value, target)
             widen = by_kind(given.element, builder.zext, builder.sext, None)

@@ -42,9 +42,10 @@ def by_kind(element: Any, unsigned: Any, signed: Any, real: Any) -> Any:
     return signed if getattr(element, "signed", False) else unsigned
 
 
-def shuffle(builder: Any, vector: Any, order: Any) -> Any:
+def shuffle(builder: Any, vector: Any, order: Any, second: Any = None) -> Any:
+    """Lane numbers beyond the vector's are those of the `second`."""
     indices = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), list(order))
-    return builder.shuffle_vector(vector, vector, indices)
+    return builder.shuffle_vector(vector, second or vector, indices)
 
 
 def to_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:

@@ -78,7 +78,7 @@ def _describe(share: Share, values: np.ndarray, features: np.ndarray, sums: np.n
             for x in blocks(width):
                 _, across, down = blur_and_sobel(window, x)
                 magnitude = sqrt(f32(across) * f32(across) + f32(down) * f32(down))
-                steps = u8(minimum(magnitude * (1 / _GRADIENT_STEP) + 0.5, 255))
+                steps = u8(magnitude * (1 / _GRADIENT_STEP) + 0.5)
                 store(features, (y, 2 * channel, x), load(values, (y, channel, x)))
                 store(features, (y, 2 * channel + 1, x), steps)
                 row_sum += u16(where(inside(x, width), steps, 0))

@@ -137,7 +137,7 @@ def weigh(model: Planes, y: int, x: int, evidence: Evidence, options: Options, o
     )
     counts = inside(x, options.width) & (load(valid, (y, x)) != 0)
     for index, cue in enumerate(cues):
-        store(out, (index * LANES,), i16(where(counts, cue * FULL, 0)))
+        store(out, (index * LANES,), where(counts, i16(cue * FULL), 0))
     excess = maximum(luma - luma_noise * _PLAIN_NOISES, chroma - chroma_noise * _PLAIN_NOISES)
     stands_out = counts & (excess * gain > _PLAIN_LEVELS)
     is_glaring = (chroma - chroma_noise * _GLARING_NOISES) * gain > _GLARING_CHROMA

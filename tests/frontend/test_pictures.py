@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from qos.frontend import light
+from qos.frontend import light, relighting
 from qos.frontend import thumbnail as terms
 from qos.frontend.binning import binned
 from qos.frontend.edges import _COLOUR_WEIGHT, _FAINT, enlarged
@@ -138,7 +138,7 @@ def test_undoing_the_light_believes_the_scene_where_a_value_is_clipped(size, cha
     exposure = np.array([[rng.uniform(0.5, 1.6)] * 3, rng.uniform(-20, 20, 3)])
     field = rng.uniform(0.7, 1.4, size).astype(np.float32)
     for local in (None, field):
-        out = np.atleast_3d(light.undo(exposure, local, frame, scene, side, ThreadPool(1)))
+        out = np.atleast_3d(relighting.undo(exposure, local, frame, scene, side, ThreadPool(1)))
         values, known, (gain, offset) = np.atleast_3d(frame), np.atleast_3d(scene), exposure[:, :channels]
         factor = 1 if local is None else cv2.resize(1 / local, (width, height))[..., None]
         expected = np.clip((values - offset) / gain * factor, 0, 255)
@@ -158,4 +158,8 @@ def test_a_glance_counts_the_stretches_that_differ(width, channels, rng):
     valid[:4], covered[1] = 0, 1
     stretches = change[4:8:2].reshape(2, -1)[:, : width * channels // 32 * 32].reshape(-1, 32)
     expected = np.mean(abs(stretches).mean(axis=1) > 3), np.mean(abs(stretches.mean(axis=1)) > 1.5)
-    assert unusual_shares((usual + change).astype(np.uint8), usual, pad(valid), covered) == expected
+    exposure = np.array([np.ones(3), rng.integers(-9, 10, 3)])
+    now = (usual + change + exposure[1, :channels]).astype(np.uint8)
+    assert (
+        unusual_shares(now, usual, relighting.for_each_value(exposure, now), pad(valid), covered) == expected
+    )

@@ -61,12 +61,28 @@ def _mul_high(values):
     store(values, (0, 0), ops.mul_high(load(values, (0, 0)), load(values, (1, 0))))
 
 
+@pytest.mark.parametrize("kind", [np.int16, np.uint16])
 @randomly
-def test_fixed_point_products_round_down(rng):
-    values = rng.integers(-(2**15), 2**15, (2, 32), np.int16)
+def test_fixed_point_products_round_down(kind, rng):
+    values = rng.integers(0, 2**16, (2, 32)).astype(kind)
     expected = values.prod(axis=0, dtype=int) >> 16
     _mul_high(values)
     np.testing.assert_array_equal(values[0], expected)
+
+
+@njit
+def _narrow(reals, unsigned, signed):
+    store(unsigned, (0,), ops.u8(load(reals, (0,))))
+    store(signed, (0,), ops.i16(load(reals, (0,))))
+
+
+@randomly
+def test_reals_stop_at_the_ends_of_a_narrow_type(rng):
+    reals = (rng.normal(size=32) * 10 ** rng.uniform(0, 6, 32)).astype(np.float32)
+    unsigned, signed = np.empty(32, np.uint8), np.empty(32, np.int16)
+    _narrow(reals, unsigned, signed)
+    np.testing.assert_array_equal(unsigned, np.trunc(reals).clip(0, 255))
+    np.testing.assert_array_equal(signed, np.trunc(reals).clip(-(2**15), 2**15 - 1))
 
 
 @every_size
