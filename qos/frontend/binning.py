@@ -7,7 +7,7 @@ import numpy as np
 
 from qos.frontend.colours import as_bgr
 from qos.yuv import YuvFrame
-from subtractors.lanes.jit import kernel, step
+from subtractors.lanes.jit import kernel, routine, step
 from subtractors.lanes.memory import load, prefetch, scratch, store
 from subtractors.lanes.ops import mul_high, rearranged, u8, u16
 from subtractors.lanes.planes import as_pixels
@@ -44,6 +44,18 @@ def _picked(means: Lanes, side: int, channels: int) -> Lanes:
     )
 
 
+@routine
+def _sum_last_columns(
+    pixels: np.ndarray, first: int, taps: int, stride: int, halved: int, sums: np.ndarray
+) -> None:
+    """Those beyond the last whole block, since frames have no padding."""
+    length = pixels.shape[1]
+    for x in range(length - length % LANES << halved, length << halved):
+        sums.flat[x] = 0
+        for tap in range(taps):
+            sums.flat[x] += pixels[first + tap * stride >> halved, x >> halved]
+
+
 @step
 def _sum_rows(pixels: np.ndarray, first: int, taps: int, stride: int, halved: int, sums: np.ndarray) -> None:
     length = pixels.shape[1]
@@ -57,10 +69,8 @@ def _sum_rows(pixels: np.ndarray, first: int, taps: int, stride: int, halved: in
             store(sums, (2 * x + LANES,), _second_half_doubled(column))
         else:
             store(sums, (x,), column)
-    for x in range(length - length % LANES << halved, length << halved):  # frames have no padding
-        sums.flat[x] = 0
-        for tap in range(taps):
-            sums.flat[x] += pixels[first + tap * stride >> halved, x >> halved]
+    if length % LANES:
+        _sum_last_columns(pixels, first, taps, stride, halved, sums)
 
 
 @step
@@ -72,9 +82,9 @@ def _mean(total: Lanes, count: int) -> Lanes:
 
 
 @step
-def _bin_row(pixels: np.ndarray, y: int, side: int, halved: int, out: np.ndarray, work: tuple) -> None:
+def _bin_row(pixels: np.ndarray, y: int, side: int, halved: int, shape: tuple, work: tuple) -> None:
     """Channels stay interleaved, so a row of the picture runs on through the rows of the scratch space."""
-    (sums, means), (width, channels) = work, out.shape
+    (sums, means), (width, channels) = work, shape
     stride = (side - 1) // _MOST_TAPS + 1
     taps, pitch = (side - 1) // stride + 1, side * channels
     _sum_rows(pixels, y * side, taps, stride, halved, sums)
@@ -84,23 +94,23 @@ def _bin_row(pixels: np.ndarray, y: int, side: int, halved: int, out: np.ndarray
             square += load(sums, (column * pitch + tap * stride * channels,))
         # The next store overwrites the surplus.
         store(means, (column * channels,), _picked(_mean(square, taps * taps), side, channels))
-    for x in range(out.size):
-        out.flat[x] = means.flat[x]
 
 
 @kernel
 def _bin(share: Share, pixels: np.ndarray, out: np.ndarray, side: int, halved: int) -> None:
-    work = scratch(np.uint16), scratch(np.uint8)
+    work = _, means = scratch(np.uint16), scratch(np.uint8)
     for y in rows(share):
         # With a constant side the loops over a square are unrolled, which is twice as quick.
         if side == 2:
-            _bin_row(pixels, y, 2, halved, out[y], work)
+            _bin_row(pixels, y, 2, halved, out.shape[1:], work)
         elif side == 3:
-            _bin_row(pixels, y, 3, halved, out[y], work)
+            _bin_row(pixels, y, 3, halved, out.shape[1:], work)
         elif side == 4:
-            _bin_row(pixels, y, 4, halved, out[y], work)
+            _bin_row(pixels, y, 4, halved, out.shape[1:], work)
         else:
-            _bin_row(pixels, y, side, halved, out[y], work)
+            _bin_row(pixels, y, side, halved, out.shape[1:], work)
+        for x in range(out[y].size):
+            out[y].flat[x] = means.flat[x]
 
 
 def _average(picture: np.ndarray, side: int, halved: bool, out: np.ndarray, thread_pool: ThreadPool) -> None:

@@ -44,17 +44,12 @@ def precompile(settings: Settings) -> None:
             Child("qos.segmenter.precompile_helper", threading.Event(), PIPE, dict(os.environ))
         ) as helper:
             helper.send(_toy(method, "none", follows=False))
+            _reach_the_rest()  # first, so that the helper finds the blobs' kernels cached
             run_toy(_toy(_WITHOUT_KERNELS, mode, follows=True))
             with suppress(ChildError):  # whatever it has not done is done below
                 list(helper.messages())
     run_toy(_toy(method, mode, follows=True))
-
-
-def run_toy(toy: Settings) -> None:
-    ripples = np.sin(np.arange(64) / 3)
-    gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
-    for scene in (np.dstack([gray, gray + 20, gray - 20]), gray):
-        _play(toy, scene)
+    _reach_the_rest()
 
 
 def _package_of(method: str) -> str:
@@ -67,19 +62,31 @@ def _toy(method: str, mode: str, follows: bool) -> Settings:
     return with_changes(None, keys | samples | {"scene.follow": "always" if follows else "never"})
 
 
-def _play(settings: Settings, scene: np.ndarray) -> None:
+def _scenes() -> tuple[np.ndarray, np.ndarray]:
+    ripples = np.sin(np.arange(64) / 3)
+    gray = (110 + 25 * (ripples[:48, None] + ripples)).astype(np.uint8)
+    return np.dstack([gray, gray + 20, gray - 20]), gray
+
+
+def run_toy(settings: Settings) -> None:
     """A box is learned and leaves a ghost; then the camera shakes, bands roll in and the view changes."""
-    with_box, banded, thread_pool = scene.copy(), scene.copy(), ThreadPool(1)
-    with_box[_BOX] = 255
-    banded[:24] = scene[:24] - scene[:24] // 4
-    engine = Engine(thread_pool)
-    for frame in [with_box] * 2 + [scene] * 30 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
-        mask = engine.step(settings, frame, _SECONDS).detection.mask
-    assert engine.settled is not None
-    engine.settled.model.precompile()
-    blobs, planes = Blobs(mask), as_planes(scene)  # as the search for the empty scene uses them
-    measure_outlines(blobs, mask, (planes, planes), 1)
-    blobs.paint(blobs.sums(mask) > 0, mask, 0)
+    for scene in _scenes():
+        with_box, banded, engine = scene.copy(), scene.copy(), Engine(ThreadPool(1))
+        with_box[_BOX] = 255
+        banded[:24] = scene[:24] - scene[:24] // 4
+        for frame in [with_box] * 2 + [scene] * 30 + [np.roll(scene, 1, axis=1), banded] + [~scene] * 6:
+            engine.step(settings, frame, _SECONDS)
+        assert engine.settled is not None
+        engine.settled.model.precompile()
+
+
+def _reach_the_rest() -> None:
+    """The kernels of the search for the empty scene, and those of large frames."""
+    thread_pool = ThreadPool(1)
+    for scene in _scenes():
+        mask, planes = np.zeros(scene.shape[:2], np.uint8), as_planes(scene)
+        blobs = Blobs(mask)
+        measure_outlines(blobs, mask, (planes, planes), 1)
+        blobs.paint(blobs.sums(mask) > 0, mask, 0)
+        enlarged(binned(mask, 2, thread_pool), scene, binned(scene, 2, thread_pool), 2, thread_pool)
     as_bgr(np.zeros((3, LANES), np.uint8), np.eye(3, 4, dtype=np.float32))
-    small = binned(scene, 2, thread_pool)
-    Blobs(enlarged(binned(mask, 2, thread_pool), scene, small, 2, thread_pool))

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import config, njit
+from numba import config, njit, types
 from numba.extending import is_jitted
 
 from subtractors.lanes.cache import KernelCache
@@ -37,12 +37,20 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It is inlined, so a small named step costs nothing."""
-    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _inner(function, forceinline=True)
 
 
 def routine(function: Callable[..., Any]) -> Any:
     """Like `step`, for a long one that is seldom called. It is not inlined, so it is compiled only once."""
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _inner(function)
+
+
+def _inner(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    # Numba would compile it anew for each constant that it is called with. LLVM folds those anyway.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda given, keywords: resolve(tuple(map(types.unliteral, given)), keywords)
+    return compiled
 
 
 def can_cache() -> bool:
