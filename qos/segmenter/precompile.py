@@ -15,6 +15,7 @@ from qos.segmenter.engine import Engine
 from qos.settings.keys import KEYS
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+from qos.warmup.sightings import points_of, sightings
 from subtractors import model_class
 from subtractors.common.blobs import Blobs
 from subtractors.common.outline import as_planes, measure_outlines
@@ -25,7 +26,12 @@ from subtractors.lanes.vector import LANES
 _WARMUP_KERNELS = {"paper": ("qos.warmup.paper",)}
 _WITHOUT_KERNELS = "mog2"
 # What a run in any mode can reach, since a scene change is recovered from as in mode `robust`.
-_SHARED_KERNELS = ("qos.frontend", "qos.warmup.convergence", "subtractors.common.outline")
+_SHARED_KERNELS = (
+    "qos.frontend",
+    "qos.warmup.convergence",
+    "qos.warmup.sightings",
+    "subtractors.common.outline",
+)
 _BOX = np.s_[14:34, 14:34]
 _SECONDS = 0.2
 
@@ -84,9 +90,10 @@ def _reach_the_rest() -> None:
     """The kernels of the search for the empty scene, and those of large frames."""
     thread_pool = ThreadPool(1)
     for scene in _scenes():
-        mask, planes = np.zeros(scene.shape[:2], np.uint8), as_planes(scene)
+        mask, planes = np.full(scene.shape[:2], 255, np.uint8), as_planes(scene)
         blobs = Blobs(mask)
         measure_outlines(blobs, mask, (planes, planes), 1)
+        sightings(planes[None], planes, mask, points_of(blobs, 0))
         blobs.paint(blobs.sums(mask) > 0, mask, 0)
         enlarged(binned(mask, 2, thread_pool), scene, binned(scene, 2, thread_pool), 2, thread_pool)
     as_bgr(np.zeros((3, LANES), np.uint8), np.eye(3, 4, dtype=np.float32))

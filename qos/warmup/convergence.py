@@ -11,7 +11,7 @@ import numpy as np
 
 from qos.settings.segmenting import WarmupSettings
 from subtractors.lanes.jit import kernel, step
-from subtractors.lanes.memory import load, scratch, store
+from subtractors.lanes.memory import load, prefetch, scratch, store
 from subtractors.lanes.ops import (
     bits,
     f32,
@@ -78,6 +78,17 @@ def _purify(pixels: _Pixels, y: int, x: int, active: int, row: np.ndarray, rules
 
 
 @step
+def _fetch_early(pixels: _Pixels, y: int, x: int, active: int, row: np.ndarray) -> None:
+    """The bins and places that `_purify` will need. Waiting for them would be most of its time."""
+    block = (x - MARGIN) // LANES
+    while active:
+        column = np.uint64(x) + np.uint64(lowest_bit(active))
+        active &= active - 1
+        prefetch(pixels.histogram, (y, block, row[_VALUE, column] >> 1, 0))
+        prefetch(pixels.recent, (y, block, pixels.cursor[y, column], 0))
+
+
+@step
 def _add_sample(sums: np.ndarray, term: int, x: int, value: Lanes, count: Lanes) -> Lanes:
     """Add a value to a pair of exact sums, and give the standard deviation of all that they hold."""
     first = load(sums, (term, x)) + i32(value)
@@ -131,6 +142,7 @@ def _advance(
     for y in rows(share):
         split_row(luma, y, row)
         for x in blocks(rules.width):
+            _fetch_early(pixels, y, x + LANES, bits(load(levels, (y, x + LANES)) != CONVERGED), row)
             level = load(levels, (y, x))
             active = level != CONVERGED
             store(row, (_KEPT, x), 0)

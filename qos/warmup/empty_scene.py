@@ -9,8 +9,9 @@ import numpy as np
 
 from qos.warmup.base import Work
 from qos.warmup.frame_buffer import Kept, Study, distance
+from qos.warmup.sightings import points_of, sightings
 from subtractors.base import median_of_slots
-from subtractors.common.blobs import AREA, LABEL, ROW, START, STOP, Blobs
+from subtractors.common.blobs import AREA, Blobs
 from subtractors.common.outline import measure_outlines
 
 _PATCH = 0.1  # of the picture's side: how far away motion still counts against a pixel
@@ -20,9 +21,8 @@ _FLICKER_WEIGHT = 2.5
 _AVERAGED, _FOR_A_MEDIAN = 16, 7  # frames
 _MOVING = 0.05  # a blob with more of its pixels in motion cannot be background
 _SUPPORT_POWER, _GREATEST_ODDS = 0.3, 2.0
-_SAMPLED_RUNS, _ALONG = 40, np.array([0.15, 0.5, 0.85])  # the points of a blob at which frames are compared
 _WORK_OF_A_BLOB = 100_000  # takes about as long as so many bytes
-_SAME_VIEW, _FEWEST_VIEWS = 0.7, 2  # of those points; and frames that show so many
+_SAME_VIEW, _FEWEST_VIEWS = 0.7, 2  # of a blob's points; and frames that show so many
 _HELD_WEIGHT = 2  # times all frames, that a held view counts
 _PRIOR_VIEWS = 2  # that each side starts with
 _NEAR = 4  # levels
@@ -129,19 +129,12 @@ class _Search:
 
         What only one frame shows, such as a wave or a passing car, cannot be the scene.
         """
-        runs = blobs.runs[blobs.runs[:, LABEL] == index]
-        runs = runs[:: -(-len(runs) // _SAMPLED_RUNS)]
-        ys = runs[:, ROW].repeat(len(_ALONG))
-        xs = (runs[:, START, None] + (runs[:, STOP] - runs[:, START])[:, None] * _ALONG).astype(int).ravel()
-        seen, tolerance = self.pictures[:, ys, :, xs].T, self.tolerance[ys, xs]  # [channel, frame, point]
-        seen = np.ascontiguousarray(seen, np.int16)
-        with_scene, with_picture = (
-            (abs(seen - view[ys, :, xs].T[:, None]).max(axis=0) <= tolerance).mean(axis=1)
-            for view in (self.scene, picture)
-        )
+        points = points_of(blobs, index)
+        with_picture = sightings(self.pictures, picture, self.tolerance, points)
         if np.count_nonzero(with_picture > _SAME_VIEW) < _FEWEST_VIEWS:
             return math.inf
-        for_scene = with_scene.sum() + _HELD_WEIGHT * len(self.pictures) * self.held[ys, xs].mean()
+        for_scene = sightings(self.pictures, self.scene, self.tolerance, points).sum()
+        for_scene += _HELD_WEIGHT * len(self.pictures) * self.held[points].mean()
         odds = (for_scene + _PRIOR_VIEWS) / (with_picture.sum() + _PRIOR_VIEWS)
         return max(odds**_SUPPORT_POWER, 1 / _GREATEST_ODDS)
 
