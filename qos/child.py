@@ -63,7 +63,7 @@ class Child:
         while True:
             try:
                 message = pickle.load(self._process.stdout)
-            except (EOFError, pickle.UnpicklingError):
+            except EOFError, pickle.UnpicklingError:
                 break
             self._deadline = math.inf
             yield message

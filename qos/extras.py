@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from types import ModuleType
+lazy from importlib.metadata import distributions  # slow to import
 
 from qos.errors import QosError
 
@@ -48,6 +49,4 @@ def opencv_cure() -> str:
 
 
 def _opencv_wheels() -> list[str]:
-    from importlib.metadata import distributions  # slow to import
-
     return [wheel for wheel in _OPENCV_WHEELS if any(distributions(name=wheel))]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+lazy import filelock  # slow to import, and only a run that writes needs it
+
 from qos.errors import SettingsError
 
 
@@ -14,8 +16,6 @@ class InUseError(SettingsError):
 @contextmanager
 def locked(name: Path, output: Path) -> Iterator[None]:
     """Lock a hidden file beside `name`. The system drops the lock when the process dies, however it does."""
-    import filelock  # slow to import, and only a run that writes needs it
-
     path = name.absolute().with_name(f".{name.name}.lock")
     lock = filelock.FileLock(path, blocking=False, thread_local=False)
     try:

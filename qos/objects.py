@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+lazy from subtractors.common.blobs import AREA, Blobs  # a reader of recordings can do without numba
+
 Point = tuple[float, float]
 
 
@@ -32,11 +34,6 @@ def find_blobs(mask: np.ndarray, min_area: int) -> np.ndarray:
 
     Right and bottom are one past the blob.
     """
-    from subtractors.common.blobs import (  # loads numba, which a reader of recordings can do without
-        AREA,
-        Blobs,
-    )
-
     blobs = Blobs(mask)
     found = np.empty((len(blobs.table), 7))
     if len(found):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,9 +12,8 @@ from qos.events import Event as Event
 from qos.objects import Box as Box
 from qos.objects import TrackedObject, find_blobs
 from qos.yuv import Pixels, image_of
-
-if TYPE_CHECKING:
-    from qos.settings.schema import Settings
+lazy from qos.drawing.overlay import Overlay, viewable
+lazy from qos.settings.schema import Settings
 
 State = Literal["warming_up", "ready"]
 Coverage = Literal["unexamined", "partly_examined", "examined"]
@@ -62,7 +61,7 @@ class Result:
     ongoing: Event | None = None  # the motion event under way, as far as it has come
     objects: list[TrackedObject] = field(default_factory=list)
     pixels: Pixels | None = None  # what `image` is made from
-    settings: "Settings | None" = None  # those in force
+    settings: Settings | None = None  # those in force
 
     def __repr__(self) -> str:
         height, width = self.mask.shape
@@ -139,9 +138,6 @@ class Result:
 
     def overlay(self) -> np.ndarray:
         """A new (H, W, 3) uint8 BGR picture: the frame with its foreground tinted and its objects marked."""
-        from qos.drawing.overlay import Overlay, viewable
-        from qos.settings.schema import Settings
-
         height, width = self.mask.shape
         settings = self.settings or Settings()
         picture = viewable(self.mask if self.image is None else self.image, (width, height), settings)

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+lazy from qos.pyav import av
+
 # The red's and the blue's share of the luma, by FFmpeg's number for BT.709, FCC, SMPTE 240M and BT.2020.
 OTHER_MATRICES = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 BT601, _BT601_SHARES = 5, (0.299, 0.114)
@@ -54,8 +56,6 @@ class YuvFrame:
         return twin
 
     def _converted(self) -> np.ndarray:
-        from qos.pyav import av
-
         height, width, _ = self.shape
         frame = av.VideoFrame(width, height, "yuvj420p" if self._is_full_range else "yuv420p")
         for own, plane in zip(self.planes, frame.planes, strict=True):

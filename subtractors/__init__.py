@@ -9,11 +9,9 @@ import logging
 import re
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from subtractors.base import Subtractor
-    from subtractors.section import MethodSettings
+lazy from subtractors.base import Subtractor
+lazy from subtractors.section import MethodSettings
 
 log = logging.getLogger(__name__)
 OWN_METHODS = ("steady", "subsense", "pbas", "vibe", "kde")
@@ -21,11 +19,11 @@ BASELINES = ("mog2", "knn")  # OpenCV's
 _PACKAGES = {name: f"subtractors.{name}" for name in (*OWN_METHODS, *BASELINES)}
 
 
-def settings_class(method: str) -> "type[MethodSettings]":
+def settings_class(method: str) -> type[MethodSettings]:
     return import_module(f"{_PACKAGES[method]}.settings").Settings
 
 
-def model_class(method: str) -> "type[Subtractor]":
+def model_class(method: str) -> type[Subtractor]:
     return import_module(f"{_PACKAGES[method]}.model").Model
 
 

@@ -32,7 +32,7 @@ class Clip:
         self,
         frames: Callable[[np.ndarray], np.ndarray],
         labels: Callable[[np.ndarray], np.ndarray] | None = None,
-    ) -> "Clip":
+    ) -> Clip:
         return replace(
             self,
             frames=list(map(frames, self.frames)),

@@ -22,9 +22,9 @@ class Replayed(Source):
         self._source, self._most_bytes = source, most_bytes
         self.name, self.fps, self.files, self.counts = source.name, source.fps, source.files, source.counts
         self._kept: deque[Frame] = deque()
-        self._reading: Generator[Frame | None, None, None] | None = None
+        self._reading: Generator[Frame | None] | None = None
 
-    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None]:
         if self._reading is None:
             self._reading = self._source.frames(stop)
             yield from self._keeping(self._reading)
@@ -36,7 +36,7 @@ class Replayed(Source):
             for frame in self._reading:
                 yield frame and self._tapped(frame)
 
-    def _keeping(self, reading: Generator[Frame | None, None, None]) -> Generator[Frame | None, None, None]:
+    def _keeping(self, reading: Generator[Frame | None]) -> Generator[Frame | None]:
         nbytes = 0
         for frame in reading:
             if frame:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from qos.cli.options import chosen_settings, key_and_values, settings_options
-
-if TYPE_CHECKING:
-    from qos.settings.schema import Settings
+lazy from qos.evaluation.best import check_file, save_best
+lazy from qos.evaluation.evaluate import evaluate, evaluate_masks
+lazy from qos.evaluation.report import as_json, as_tables
+lazy from qos.settings.load import parse_assignments, with_changes
+lazy from qos.settings.schema import Settings
 
 MAX_CONFIGURATIONS = 1000
 
@@ -64,10 +65,6 @@ def command(
     segments = not masks or any((config_path, methods, assignments, variations, after_warmup))
     configurations = _configurations(config_path, methods, assignments, variations) if segments else {}
 
-    from qos.evaluation.best import check_file, save_best
-    from qos.evaluation.evaluate import evaluate, evaluate_masks
-    from qos.evaluation.report import as_json, as_tables
-
     if write_best:
         check_file(write_best, configurations)
     results = [evaluate_masks(folder, path, start=start, max_frames=max_frames) for path in masks]
@@ -89,9 +86,7 @@ def _configurations(
     methods: Sequence[str],
     assignments: Sequence[str],
     variations: Sequence[str],
-) -> "dict[str, Settings]":
-    from qos.settings.load import parse_assignments, with_changes
-
+) -> dict[str, Settings]:
     axes: dict[str, list[str]] = {}
     for variation in [*(f"method={method}" for method in methods), *variations]:
         key, listed = key_and_values("--vary", variation)

@@ -7,6 +7,12 @@ from pathlib import Path
 import click
 
 from qos.cli.options import chosen_settings, settings_options
+lazy from qos.extras import require
+lazy from qos.inspection.figure import save_figure, summary
+lazy from qos.inspection.observe import observe
+lazy from qos.protected import Protected
+lazy from qos.settings.load import find_config
+lazy from qos.sources.opening import open_source
 
 FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
@@ -57,16 +63,8 @@ def command(
     """Draw why the warm-up decided as it did on SOURCE."""
     settings = chosen_settings(config_path, methods, assignments, {"source": source})
 
-    from qos.extras import require
-    from qos.protected import Protected
-    from qos.settings.load import find_config
-    from qos.sources.opening import open_source
-
     Protected(open_source(settings.source, settings.input), find_config(config_path)).check(output)
     require("matplotlib", "plot")
-
-    from qos.inspection.figure import save_figure, summary
-    from qos.inspection.observe import observe
 
     inspection = observe(settings.source, settings, pixels)
     save_figure(inspection, output)

@@ -11,6 +11,7 @@ import click
 
 from qos.errors import QosError
 from qos.extras import opencv_conflict, opencv_cure
+lazy from qos.sources.secrets import redact
 
 log = logging.getLogger("qos")
 _DESKTOP_LIBRARIES = ("libGL", "libglib", "libgthread", "libxcb")
@@ -18,8 +19,6 @@ _DESKTOP_LIBRARIES = ("libGL", "libglib", "libgthread", "libxcb")
 
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from qos.sources.secrets import redact
-
         label = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
         # sys.stderr is looked up each time, because a progress bar replaces it. A closed one ends no run.
         with suppress(OSError):

@@ -5,21 +5,19 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
 from qos.errors import SettingsError
 from subtractors import METHODS
-
-if TYPE_CHECKING:
-    from qos.settings.schema import Settings
+lazy from qos.settings.load import find_config, load_config, parse_assignments
+lazy from qos.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def settings_options(function: Function) -> Function:
+def settings_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Add -c, -m and --set, as the parameters `config_path`, `methods` and `assignments`."""
     function = click.option(
         "--set",
@@ -70,24 +68,20 @@ def chosen_settings(
     methods: Sequence[str],
     assignments: Sequence[str],
     flags: Mapping[str, Any] | None = None,
-) -> "Settings":
+) -> Settings:
     """Defaults, then the file, then --set, then `flags` (by dotted key; None is "not given") and -m."""
     return settings_from(config_path, overrides(methods, assignments, flags or {}))
 
 
 def overrides(methods: Sequence[str], assignments: Sequence[str], flags: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that the command line sets."""
-    from qos.settings.load import parse_assignments
-
     if len(methods) > 1:
         raise SettingsError("This command takes one method. To see several, use --compare method=A,B.")
     named = {**flags, "method": methods[0] if methods else None}
     return parse_assignments(assignments) | {key: value for key, value in named.items() if value is not None}
 
 
-def settings_from(config_path: Path | None, given: Mapping[str, Any]) -> "Settings":
-    from qos.settings.load import find_config, load_config
-
+def settings_from(config_path: Path | None, given: Mapping[str, Any]) -> Settings:
     path = find_config(config_path)
     try:
         settings = load_config(path, given)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,10 +13,15 @@ from qos.cli.interrupts import interrupts
 from qos.cli.messages import report
 from qos.cli.options import key_and_values, overrides, seconds, settings_from, settings_options
 from qos.errors import SettingsError
-
-if TYPE_CHECKING:
-    from qos.pipeline.lineup import Variants
-    from qos.settings.schema import Settings
+lazy from qos.commands import Action
+lazy from qos.pipeline.lineup import Variants
+lazy from qos.pipeline.runner import Runner
+lazy from qos.settings.load import DEFAULT_FILE, find_config, parse_assignments
+lazy from qos.settings.output import output_key
+lazy from qos.settings.schema import Settings
+lazy from qos.settings.watch import SettingsWatcher
+lazy from qos.views.choose import open_view
+lazy from qos.views.display import window_obstacle
 
 log = logging.getLogger(__name__)
 _LAST_WORD_SECONDS = 0.5
@@ -99,17 +104,12 @@ def command(
     _run(settings_from(config_path, given), config_path, given, max_frames, variants)
 
 
-def _variants(text: str) -> "Variants":
-    from qos.pipeline.lineup import Variants
-    from qos.settings.load import parse_assignments
-
+def _variants(text: str) -> Variants:
     key, values = key_and_values("--compare", text)
     return Variants(key, {value: parse_assignments([f"{key}={value}"])[key] for value in values})
 
 
 def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
-    from qos.settings.output import output_key
-
     keys = {output_key(name): name for name in outputs}
     if len(keys) < len(outputs):
         raise SettingsError("-o can be given once for the masks, once for a .mp4 and once for a .csv.")
@@ -117,22 +117,14 @@ def _output_keys(outputs: tuple[str, ...]) -> dict[str, str]:
 
 
 def _run(
-    settings: "Settings",
+    settings: Settings,
     config_path: Path | None,
     flags: Mapping[str, Any],
     max_frames: int | None,
-    variants: "Variants | None",
+    variants: Variants | None,
 ) -> None:
-    from qos.views.display import window_obstacle
-
     if settings.view.kind in ("auto", "window"):
         window_obstacle()  # its probe takes about as long as the imports below, so let them overlap
-
-    from qos.commands import Action
-    from qos.pipeline.runner import Runner
-    from qos.settings.load import DEFAULT_FILE, find_config
-    from qos.settings.watch import SettingsWatcher
-    from qos.views.choose import open_view
 
     config_path = find_config(config_path)
     followed = config_path or DEFAULT_FILE  # the page's Save or an editor may create it

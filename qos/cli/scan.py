@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich import progress as bars
+lazy from rich.console import Console
 
 from qos.cli.interrupts import interrupts
 from qos.cli.options import chosen_settings, settings_options
-
-if TYPE_CHECKING:
-    from qos.archive.rows import ScannedFile
-    from qos.archive.schedule import Progress
+lazy from qos.archive.page import PAGE
+lazy from qos.archive.rows import UNFINISHED, ScannedFile
+lazy from qos.archive.scan import scan
+lazy from qos.archive.schedule import Progress
 
 log = logging.getLogger(__name__)
 _LINE_SECONDS = 10.0  # between lines of progress, without a terminal
@@ -50,8 +52,6 @@ def command(
 
     PATH is a video, a folder with its subfolders, or a glob. After a stop, the same command carries on.
     """
-    from qos.archive.scan import scan
-
     settings, stop = chosen_settings(config_path, methods, assignments), threading.Event()
     outputs: list[Any] = [name for name, is_wanted in flags.items() if is_wanted]
 
@@ -69,10 +69,7 @@ def command(
 
 
 @contextmanager
-def _progress_shown() -> Iterator[Callable[["Progress"], None]]:
-    from rich import progress as bars
-    from rich.console import Console
-
+def _progress_shown() -> Iterator[Callable[[Progress], None]]:
     console, began = Console(stderr=True), time.monotonic()
     bar = bars.Progress(
         bars.BarColumn(),
@@ -83,7 +80,7 @@ def _progress_shown() -> Iterator[Callable[["Progress"], None]]:
     )
     task, due = bar.add_task("Looking for videos", total=None), 0.0
 
-    def show(progress: "Progress") -> None:
+    def show(progress: Progress) -> None:
         nonlocal due
         spent = time.monotonic() - began
         text = f"{progress.done} of {progress.files} files, {progress.share:.0%}"
@@ -98,10 +95,7 @@ def _progress_shown() -> Iterator[Callable[["Progress"], None]]:
         yield show
 
 
-def _summary(files: Sequence["ScannedFile"], folder: str) -> Iterator[str]:
-    from qos.archive.page import PAGE
-    from qos.archive.rows import UNFINISHED
-
+def _summary(files: Sequence[ScannedFile], folder: str) -> Iterator[str]:
     findings, failed = Counter(file.finding for file in files), [file for file in files if file.error]
     damaged = [file for file in failed if file.error != UNFINISHED]
     yield (

@@ -70,7 +70,7 @@ class ClipFolder:
             with locked(self.path / f"{name}.mp4", self.path):  # any run may still be writing it
                 for path in files:
                     path.unlink(missing_ok=True)
-        except (SettingsError, PermissionError):
+        except SettingsError, PermissionError:
             return False
         return True
 

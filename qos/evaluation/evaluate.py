@@ -17,6 +17,7 @@ from qos.evaluation.scenes import Scene, as_gray, find_scenes
 from qos.evaluation.scores import Evaluation, SceneScore
 from qos.settings.load import with_changes
 from qos.settings.schema import Settings
+lazy from qos.evaluation.trial import run_trials  # loads numba, which recorded masks do not need
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +37,6 @@ def evaluate(
     The segmenter sees `max_frames` frames from frame `start`. A warm-up frame's empty mask is scored like any
     other, unless `after_warmup` is set, which also turns look-ahead off, as on a camera.
     """
-    from qos.evaluation.trial import run_trials  # loads numba, which recorded masks do not need
-
     changes = {"warmup.lookahead": False} if after_warmup else {}
     settings = [with_changes(each, changes) for each in configurations.values()]
     evaluations = [Evaluation(name, each) for name, each in zip(configurations, settings, strict=True)]

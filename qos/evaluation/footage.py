@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from subtractors.container import usable_cores
 
 BATCH_BYTES = 32 << 20
 BATCH_FRAMES = 64
-
-Loaded = TypeVar("Loaded")
 
 
 class Picture(NamedTuple):
@@ -75,7 +73,7 @@ class Footage:
         """One image of a folder."""
         return Picture(number, (self._images or {})[number])
 
-    def pictures(self, span: range, skim: bool = False) -> Generator[Picture, None, None]:
+    def pictures(self, span: range, skim: bool = False) -> Generator[Picture]:
         """With `skim`, a video's pictures are converted only when they are read, and on one thread."""
         if self._images:
             yield from (self.picture(number) for number in self._images if number in span)
@@ -91,9 +89,9 @@ class Footage:
                     yield Picture(frame.number, self.path, frame.time, frame)
 
 
-def batches(
+def batches[Loaded](
     pictures: Iterator[Picture], load: Callable[[Picture, np.ndarray], Loaded]
-) -> Generator[list[Loaded], None, None]:
+) -> Generator[list[Loaded]]:
     """Decode on all cores, a bounded batch at a time, and rest while the caller works on it.
 
     Taking turns keeps the cores as busy as overlapping would, and keeps decoding out of the segmenter's time.

@@ -29,10 +29,10 @@ class Motion(NamedTuple):
     turn: complex = 1
     shift: complex = 0
 
-    def after(self, first: "Motion") -> "Motion":
+    def after(self, first: Motion) -> Motion:
         return Motion(self.turn * first.turn, self.turn * first.shift + self.shift)
 
-    def distance(self, other: "Motion", radius: float) -> float:
+    def distance(self, other: Motion, radius: float) -> float:
         """How far apart the two put a pixel within `radius` of the centre, at most."""
         return abs(self.shift - other.shift) + abs(self.turn - other.turn) * radius
 

@@ -153,7 +153,7 @@ class FrontEnd(Stateful):
 
     def _is_quiet(self, seconds: float) -> bool:
         may_be = self.quiet_limits.any() and not self.reference.is_due(seconds)
-        return bool(may_be) and all(map(operator.lt, self._glance(), self.quiet_limits.tolist()))
+        return bool(may_be) and all(map(operator.lt, self._glance(), self.quiet_limits.tolist(), strict=True))
 
     def _glance(self) -> tuple[float, float]:
         """With the latest exposure undone."""

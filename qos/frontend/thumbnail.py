@@ -114,7 +114,7 @@ class Thumbnail:
         self.picture = picture
         _describe(as_pixels(picture), self.planes, self.detail)
 
-    def compare(self, reference: "Thumbnail", valid: np.ndarray) -> np.ndarray:
+    def compare(self, reference: Thumbnail, valid: np.ndarray) -> np.ndarray:
         """The sums, as [row, column, term]. `valid` is a padded mask."""
         sums = np.empty((*self.cells, TERMS), np.float32)
         _compare((self.planes, self.detail), (reference.planes, reference.detail), valid, sums, self.width)

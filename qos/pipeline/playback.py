@@ -51,7 +51,7 @@ class Playback:
 
     def frames(
         self, loop: bool, is_paced: Callable[[], bool], must_know_last: Callable[[], bool], may_move: bool
-    ) -> Generator[tuple[Frame, bool], None, None]:
+    ) -> Generator[tuple[Frame, bool]]:
         """One reading: each frame, and whether it is the last. A file that `is_paced` keeps its own speed.
 
         A reading that may not move runs flat out to its end once there is a target.

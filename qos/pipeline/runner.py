@@ -60,13 +60,13 @@ class Runner:
         """Queue a command, from any thread."""
         self._controls.send(command)
 
-    def results(self, *sinks: Sink) -> Generator[Result, None, None]:
+    def results(self, *sinks: Sink) -> Generator[Result]:
         """Do the run, with these sinks beside those of the settings. However it ends, all are finished."""
         self._sinks += sinks
         try:
             self._prepare()
             yield from self._play()
-        except (GeneratorExit, KeyboardInterrupt):
+        except GeneratorExit, KeyboardInterrupt:
             self.finish("stopped")
             raise
         except Exception:
@@ -198,7 +198,7 @@ class Runner:
         result.events += (*events, *(self._events.finish() if is_last else ()))
         return result
 
-    def _frames(self) -> Generator[tuple[Frame, bool], None, None]:
+    def _frames(self) -> Generator[tuple[Frame, bool]]:
         is_real = not self._looking_ahead
         return self._playback.frames(
             is_real and self._segmenter.settings.input.loop,
@@ -217,6 +217,7 @@ class Runner:
         source, board, playback, lineup = self.source, self._run.board, self._playback, self._lineup
         problems = (source.problem, *board.errors.values(), *(sink.problem for sink in self._sinks))
         frame, backgrounds = playback.latest, self._wanted_backgrounds()
+        panes = map(Pane, lineup.labels, lineup.latest, backgrounds, strict=False)  # none before a frame
         return Status(
             settings=self._segmenter.settings,
             source=source.name,
@@ -237,7 +238,7 @@ class Runner:
             span=playback.span,
             awaited_method=self._controls.tuner.awaited_method,
             compared_key=lineup.key,
-            panes=tuple(map(Pane, lineup.labels, lineup.latest, backgrounds)) if lineup.key else (),
+            panes=tuple(panes) if lineup.key else (),
         )
 
     def _wanted_backgrounds(self) -> list[np.ndarray | None]:

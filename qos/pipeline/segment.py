@@ -29,7 +29,7 @@ def segment(
     max_frames: int | None = None,
     on_event: Callable[[Event], object] | None = None,
     **yaml_keys: Any,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield a result for each frame of a camera, stream, video file, image sequence or iterable of frames.
 
     Keywords are the YAML keys, and outrank `settings`. A file, a list or an array is first read for the
@@ -53,7 +53,7 @@ def segment(
     runner = Runner(settings, None if images is None else FrameIterable(images, settings.input), max_frames)
     results = _results(runner, [_EventCallback(on_event)] if on_event else [])
     next(results)
-    return cast(Generator[Result, None, None], results)
+    return cast(Generator[Result], results)
 
 
 class _EventCallback(EventSink):
@@ -68,7 +68,7 @@ class _EventCallback(EventSink):
         return False
 
 
-def _results(runner: Runner, sinks: list[Sink]) -> Generator[Result | None, None, None]:
+def _results(runner: Runner, sinks: list[Sink]) -> Generator[Result | None]:
     """Starts with None: only a generator that has begun can free its outputs when it is closed or dropped."""
     # One that is still referred to at exit would be closed too late, when the recorder's thread is gone.
     finish = atexit.register(partial(runner.finish, "stopped"))

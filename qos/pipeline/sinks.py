@@ -8,6 +8,9 @@ from qos.pipeline.recording_sink import RecordingSink
 from qos.pipeline.run import Run
 from qos.result import Event
 from qos.sink import Sink
+lazy from qos.clips.sink import Clips
+lazy from qos.notify.mqtt import Mqtt
+lazy from qos.notify.webhook import Webhook
 
 
 def _opened(run: Run) -> Iterator[Sink]:
@@ -17,16 +20,10 @@ def _opened(run: Run) -> Iterator[Sink]:
     yield saver
     # Each is imported only by a run that uses it.
     if run.settings.clips.path:  # ahead of the notifiers, which may keep the end of a run waiting
-        from qos.clips.sink import Clips
-
         yield Clips(run.settings, run.source, run.protected)
     if run.settings.notify.webhook:
-        from qos.notify.webhook import Webhook
-
         yield Webhook(run.settings)
     if run.settings.notify.mqtt:
-        from qos.notify.mqtt import Mqtt
-
         yield Mqtt(run.settings)
 
 

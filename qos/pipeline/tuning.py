@@ -39,7 +39,7 @@ class Tuner:
         """The one that takes over once it is compiled."""
         return self._awaited[0] if self._awaited else None
 
-    def compile(self, segmenters: Sequence[Segmenter]) -> "Future[None]":
+    def compile(self, segmenters: Sequence[Segmenter]) -> Future[None]:
         """On a daemon thread, which an executor does not offer: leaving must not wait for LLVM."""
         methods = ", ".join(dict.fromkeys(each.settings.method for each in segmenters))
         self._board.post(

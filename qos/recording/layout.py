@@ -25,7 +25,7 @@ class Layout:
     path: Path
 
     @classmethod
-    def candidates(cls, name: str, start: datetime) -> Iterator["Layout"]:
+    def candidates(cls, name: str, start: datetime) -> Iterator[Layout]:
         """Fill in the start time. A name that has one goes on with a counter, past any earlier recording."""
         name = os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown user
         if START not in name:

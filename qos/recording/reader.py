@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,8 +19,6 @@ from qos.recording.layout import EVENTS, FORMAT_VERSION, FRAMES, RUN, Layout
 from qos.recording.matroska import intact_length
 from qos.recording.video import checksum
 from qos.result import Box, Event, State
-
-Parsed = TypeVar("Parsed")
 
 
 class RecordedMask(NamedTuple):
@@ -112,7 +110,7 @@ def _frame_line(line: dict[str, Any]) -> _Line:
     )
 
 
-def _lines(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Iterator[Parsed]:
+def _lines[Parsed](path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Iterator[Parsed]:
     try:
         with path.open("rb") as file:
             for text in file:
@@ -122,15 +120,13 @@ def _lines(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Iterator[Pa
         raise QosError(f"{path} is missing or damaged: {error}") from error
 
 
-def _decode_png(path: Path, lines: Iterator[_Line]) -> Generator[tuple[_Line, np.ndarray | None], None, None]:
+def _decode_png(path: Path, lines: Iterator[_Line]) -> Generator[tuple[_Line, np.ndarray | None]]:
     for line in lines:
         is_there = path.is_file() and path.stat().st_size
         yield line, cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE) if is_there else None
 
 
-def _decode_video(
-    path: Path, lines: Iterator[_Line]
-) -> Generator[tuple[_Line, np.ndarray | None], None, None]:
+def _decode_video(path: Path, lines: Iterator[_Line]) -> Generator[tuple[_Line, np.ndarray | None]]:
     intact = cache(partial(intact_length, path))
     with closing(_video_frames(path)) as frames:
         for line in lines:
@@ -142,7 +138,7 @@ def _decode_video(
             yield line, mask if is_right else None
 
 
-def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int], None, None]:
+def _video_frames(path: Path) -> Generator[tuple[np.ndarray, int]]:
     """Each picture and its position in the file, as far as that can be decoded."""
     with (
         suppress(av.FFmpegError),

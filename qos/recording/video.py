@@ -14,6 +14,7 @@ from qos.result import Result
 from qos.settings.input import ASSUMED_FPS
 from qos.sink import Status
 from qos.sources.base import Source
+lazy from qos.views.render import annotate
 
 _MILLISECOND = Fraction(1, 1000)
 
@@ -129,8 +130,6 @@ class AnnotatedVideo(SegmentedVideo):
         self._stream.codec_context.sample_aspect_ratio = self._source.pixel_aspect
 
     def _picture(self, result: Result, status: Status) -> np.ndarray:
-        from qos.views.render import annotate
-
         picture = annotate(result, status, with_clock=status.settings.output.only_motion)
         height, width = picture.shape[:2]
         # Browsers play only 4:2:0, which needs even sides.

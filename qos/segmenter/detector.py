@@ -36,7 +36,7 @@ class Detection(NamedTuple):
     evidence: Callable[[], np.ndarray] | None = None
 
     @classmethod
-    def blind(cls, frame: Pixels) -> "Detection":
+    def blind(cls, frame: Pixels) -> Detection:
         return cls(np.zeros(frame.shape[:2], np.uint8), 0.0)
 
 

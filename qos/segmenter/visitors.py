@@ -22,7 +22,7 @@ class Visitors(NamedTuple):
     mask: np.ndarray
 
     @classmethod
-    def of(cls, detector: Detector) -> "Visitors | None":
+    def of(cls, detector: Detector) -> Visitors | None:
         if not 0 < cv2.countNonZero(detector.mask) < _LARGEST_SHARE * detector.mask.size:
             return None
         side, move = 2 * round(_MARGIN * len(detector.mask) + 1) + 1, detector.to_frame

@@ -52,7 +52,7 @@ class SettingsWatcher:
     def _read(self) -> bytes | None:
         try:
             return read_bytes(self._path) if self._path.is_file() else None  # reading a pipe would block
-        except (SettingsError, OSError):
+        except SettingsError, OSError:
             return None
 
     def _watch(self) -> None:

@@ -112,7 +112,7 @@ class Source(ABC):
         self.is_skimmed = True
 
     @abstractmethod
-    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None]:
         """Yield frames, decoded ahead on another thread, until the end or until `stop` is set.
 
         While no frame comes it yields None several times a second, so that the caller stays responsive.

@@ -24,7 +24,7 @@ class FrameIterable(ThreadedSource):
         super().__init__("frames", settings, live=bool(settings.live), stored=count is not None)
         self._images, self.declared_frames = images, count
 
-    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None]:
         """Unless it is live, on the caller's thread and never ahead: the iterable may depend on either."""
         if self.live:
             yield from super().frames(stop, loop)

@@ -39,7 +39,7 @@ def read_stream(job: Job) -> Reports:
         options["ca_file"] = ca_file
     try:
         yield from _polled(job, options)
-    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+    except av.HTTPUnauthorizedError, av.HTTPForbiddenError:
         raise LoginError(_REFUSED) from None
     except av.FFmpegError as error:
         cause = _CAUSES.get(type(error)) or str(error.strerror).lower()
@@ -107,6 +107,6 @@ def _connection_fault(url: str, tls_verify: bool, ca_file: str | None) -> str | 
         )
     except ssl.SSLError as error:
         return f"no TLS connection could be made ({error.reason})"
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     return None

@@ -8,6 +8,8 @@ import numpy as np
 
 from qos.pyav import av
 from qos.yuv import BT601, OTHER_MATRICES, YuvFrame
+lazy from qos.frontend.binning import binned_planes
+lazy from subtractors.lanes.thread_pool import ThreadPool
 
 _PLANAR = ("yuv420p", "yuvj420p")
 _PIXELS_WORTH_SHARING = 4_000_000
@@ -44,9 +46,6 @@ class Converter:
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         if self._shrink > 1 and (planes := self._planes(frame)):
             # These load numba, which a camera's worker can do without.
-            from qos.frontend.binning import binned_planes
-            from subtractors.lanes.thread_pool import ThreadPool
-
             image = binned_planes(planes, self._shrink, ThreadPool(1))[0]
         else:
             image = self._converted(frame)

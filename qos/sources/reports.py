@@ -47,7 +47,7 @@ class Pause(NamedTuple):
 
 # None gives the reader a chance to stop during a long stretch without pictures.
 Report = Properties | Picture | Damage | Sought | Pause | None
-Reports = Generator[Report, None, None]
+Reports = Generator[Report]
 
 
 class ReadError(QosError):

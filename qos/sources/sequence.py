@@ -68,7 +68,7 @@ class ImageSequence(ThreadedSource):
                 yield frame._replace(pixels=_converted(frame.image, usual))
 
 
-def _read_in_parallel(paths: list[Path]) -> Generator[np.ndarray | QosError, None, None]:
+def _read_in_parallel(paths: list[Path]) -> Generator[np.ndarray | QosError]:
     """Small images go to a thread in batches, because handing one over costs as much as decoding it."""
     waiting = iter(paths)
     with ThreadPoolExecutor(_DECODERS, "stills") as pool:

@@ -76,5 +76,5 @@ def count_images(path: Path) -> int:
             if count == 1 and (series := tiff.series[0]).is_truncated:
                 count = math.prod(series.shape) // tiff.pages.first.size
             return count
-    except (ValueError, LookupError, struct.error):
+    except ValueError, LookupError, struct.error:
         return 0

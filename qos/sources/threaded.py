@@ -18,7 +18,7 @@ from qos.yuv import image_of
 
 log = logging.getLogger(__name__)
 
-Frames = Generator[Frame, None, None]
+Frames = Generator[Frame]
 _IDLE_TICK = 0.1
 _RELEASE_TIMEOUT = 1.0
 _MAX_WARNINGS = 5
@@ -45,7 +45,7 @@ class ThreadedSource(Source):
     @abstractmethod
     def _read(self, halt: threading.Event) -> Frames: ...
 
-    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None, None, None]:
+    def frames(self, stop: threading.Event, loop: bool = False) -> Generator[Frame | None]:
         self.counts = SourceCounts()
         handoff, halt = Handoff(self.counts, newest_only=self.live), threading.Event()
         reader = threading.Thread(target=self._feed, args=(handoff, halt, loop), name="source", daemon=True)

@@ -11,6 +11,9 @@ from qos.settings.schema import Settings
 from qos.sink import View
 from qos.sources.base import Source
 from qos.views.display import window_obstacle
+lazy from qos.views.progress import ProgressView
+lazy from qos.views.web.server import WebView
+lazy from qos.views.window import WindowView
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +28,6 @@ def open_view(
     if kind in ("auto", "window"):
         obstacle = window_obstacle().result()
         if obstacle is None:
-            from qos.views.window import WindowView
-
             return WindowView(settings, send, config_path)
         if kind == "window":
             raise QosError(f"No window can open: {obstacle}. Use --view web or --view none.")
@@ -34,11 +35,7 @@ def open_view(
         has_only_a_view = compares and not settings.output.annotated
         kind = "web" if source.live or has_only_a_view else "none"
     if kind == "web":
-        from qos.views.web.server import WebView
-
         return WebView(settings, send, config_path)
     if sys.stderr.isatty():
-        from qos.views.progress import ProgressView
-
         return ProgressView()
     return View()

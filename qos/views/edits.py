@@ -91,5 +91,5 @@ class Edits:
                 self._in_file = editable_values(load_config(self.path))
         except FileNotFoundError:
             self._in_file, self._file_stamp = editable_values(Settings()), None
-        except (OSError, SettingsError):
+        except OSError, SettingsError:
             pass  # Saving will report it; until then the last good reading serves.

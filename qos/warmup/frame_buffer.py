@@ -79,7 +79,10 @@ class FrameBuffer:
         return Kept(
             number,
             frame.copy(),
-            *(Study(*pair) for pair in zip(pictures, map(distance, pictures, before), strict=True)),
+            *(
+                Study(*pair)
+                for pair in zip(pictures, map(distance, pictures, before, strict=True), strict=True)
+            ),
         )
 
     def _stride(self, number: int) -> int:
