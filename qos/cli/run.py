@@ -124,7 +124,7 @@ def _run(
     variants: Variants | None,
 ) -> None:
     if settings.view.kind in ("auto", "window"):
-        window_obstacle()  # its probe takes about as long as the imports below, so let them overlap
+        window_obstacle()  # its probe takes about as long as the lazy imports below, so they overlap
 
     config_path = find_config(config_path)
     followed = config_path or DEFAULT_FILE  # the page's Save or an editor may create it
