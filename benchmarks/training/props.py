@@ -141,9 +141,8 @@ def _placed(sprite: np.ndarray, centre: np.ndarray, size: tuple[int, ...]) -> tu
     corner = np.rint(centre - np.array(sprite.shape[:2]) / 2).astype(int)
     first = np.clip(corner, 0, size)
     last = np.clip(corner + sprite.shape[:2], first, size)
-    return tuple(map(slice, first, last, strict=True)), tuple(
-        map(slice, first - corner, last - corner, strict=True)
-    )
+    in_frame = tuple(map(slice, first, last, strict=True))
+    return in_frame, tuple(map(slice, first - corner, last - corner, strict=True))
 
 
 def _cast(prop: _Prop, centre: np.ndarray, frame: np.ndarray, labels: np.ndarray) -> None:

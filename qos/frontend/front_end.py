@@ -1,6 +1,5 @@
 """The front end of one model: it keeps a reference of the scene, and holds each frame against it."""
 
-import operator
 from functools import partial
 from typing import Any
 
@@ -153,7 +152,7 @@ class FrontEnd(Stateful):
 
     def _is_quiet(self, seconds: float) -> bool:
         may_be = self.quiet_limits.any() and not self.reference.is_due(seconds)
-        return bool(may_be) and all(map(operator.lt, self._glance(), self.quiet_limits.tolist(), strict=True))
+        return bool(may_be and np.less(self._glance(), self.quiet_limits).all())
 
     def _glance(self) -> tuple[float, float]:
         """With the latest exposure undone."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from qos.pyav import av
 from qos.yuv import BT601, OTHER_MATRICES, YuvFrame
-lazy from qos.frontend.binning import binned_planes
+lazy from qos.frontend.binning import binned_planes  # a camera's worker can do without numba
 lazy from subtractors.lanes.thread_pool import ThreadPool
 
 _PLANAR = ("yuv420p", "yuvj420p")
@@ -45,7 +45,6 @@ class Converter:
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         if self._shrink > 1 and (planes := self._planes(frame)):
-            # These load numba, which a camera's worker can do without.
             image = binned_planes(planes, self._shrink, ThreadPool(1))[0]
         else:
             image = self._converted(frame)

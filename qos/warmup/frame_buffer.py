@@ -76,14 +76,8 @@ class FrameBuffer:
         luma = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY) if fine.ndim == 3 else fine
         pictures = [as_planes(each) for each in (coarse, luma)]
         before, self._previous = self._previous or pictures, pictures
-        return Kept(
-            number,
-            frame.copy(),
-            *(
-                Study(*pair)
-                for pair in zip(pictures, map(distance, pictures, before, strict=True), strict=True)
-            ),
-        )
+        studies = (Study(now, distance(now, then)) for now, then in zip(pictures, before, strict=True))
+        return Kept(number, frame.copy(), *studies)
 
     def _stride(self, number: int) -> int:
         return 2 ** (number // self._capacity).bit_length()

@@ -2,6 +2,7 @@
 
 import copy
 import pydoc
+import re
 
 import cv2
 import numpy as np
@@ -92,7 +93,8 @@ def test_reviewing_a_frame_changes_no_later_mask(method):
 def test_the_api_shows_itself():
     assert {name for name in dir(qos) if name[0] != "_"} == set(qos.__all__)
     manual = pydoc.render_doc(qos, renderer=pydoc.plaintext)
-    assert all(words in manual for words in ("class Segmenter", "class Box", "source: str | int"))
+    manual = re.sub(r"\(\s+", "(", manual)  # pydoc wraps long signatures
+    assert all(words in manual for words in ("class Segmenter", "class Box", "segment(source"))
     assert all(getattr(qos, name).__doc__ for name in qos.__all__)
     result = ready().process(next(filmed([with_box(SCENE, 60)])))
     assert repr(result).startswith("<Result 51 at ") and repr(result).endswith("foreground, objects: 1>")
